@@ -1,0 +1,1 @@
+"""The public calls: thin wiring of the layers below."""

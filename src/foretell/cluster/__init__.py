@@ -1,0 +1,1 @@
+"""Logs read and summed by Dask workers."""

@@ -1,0 +1,1 @@
+"""Terminal tables, result files, plots and the HTML report."""

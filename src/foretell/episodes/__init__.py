@@ -1,0 +1,1 @@
+"""The validated log, and the map between labels and indices."""

@@ -1,0 +1,17 @@
+"""Stable keys for episode ids."""
+
+import numpy as np
+import polars as pl
+
+from foretell.kernels.compiling import Hashes
+from foretell.kernels.hashing import absorb_text
+
+
+def stable_keys(ids: pl.DataFrame, seed: int = 0xCBF29CE484222325) -> Hashes:
+    """One 64-bit key per row of `ids`, from its text alone: 7 in Parquet and "7" in a CSV get the same."""
+    keys = np.full(ids.height, seed, np.uint64)
+    for column in ids.iter_columns():
+        text = column.cast(pl.String).fill_null("")
+        joined = np.frombuffer(text.str.join("").cast(pl.Binary).item(), np.uint8)
+        absorb_text(joined, text.str.len_bytes().to_numpy().astype(np.int64), keys)
+    return keys

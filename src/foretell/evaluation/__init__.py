@@ -1,0 +1,1 @@
+"""Held-out comparisons and parameter sweeps."""

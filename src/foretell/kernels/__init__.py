@@ -1,0 +1,1 @@
+"""Numba loops over plain arrays. They index unchecked, so callers validate first."""

@@ -1,0 +1,31 @@
+"""Kernels run on all cores through plain threads; Numba's own `parallel=True` would kill a forked child."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numba
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    """How many threads to use: the cores that this process may run on, or NUMBA_NUM_THREADS."""
+    return int(os.environ.get("NUMBA_NUM_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def spans(size: int, work: float, threads: int | None = None) -> list[tuple[int, int]]:
+    """Cut range(size) into one span per thread, or into a single one where `work` (in rows) would not repay them."""
+    count = max(1, min(threads or cores(), size, int(work // 100_000)))
+    return [(size * part // count, size * (part + 1) // count) for part in range(count)]
+
+
+def in_threads(work: Callable[[Part], Result], parts: Sequence[Part], threads: int | None = None) -> list[Result]:
+    """`work` on each part, in order."""
+    count = min(threads or cores(), len(parts))
+    if count <= 1:
+        return [work(part) for part in parts]
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(work, parts))

@@ -1,0 +1,1 @@
+"""The ways to estimate values, and the catalogue that names them."""

@@ -1,0 +1,31 @@
+"""What the catalogue holds for each method."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from foretell.episodes.log import Log
+from foretell.methods.values import Values
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a fit was asked for."""
+
+    discount: float = 1.0
+    level: float | None = 0.95
+    """The confidence level of the intervals, or None to skip them."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The method's own options, such as `alpha`: only those that the user gave."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """One row of the catalogue."""
+
+    name: str
+    fit: Callable[[Log, Settings], Values]
+    options: tuple[str, ...] = ()
+    """The names that `Settings.options` may hold."""
+    ordered: bool = False
+    """Whether the result depends on the order of the episodes. Such a method refuses weights and clusters."""

@@ -1,0 +1,1 @@
+"""Reproductions of published figures, one file per paper."""

@@ -1,0 +1,1 @@
+"""Mergeable statistics, reachability, sparse solves and error bars."""

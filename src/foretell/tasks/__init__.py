@@ -1,0 +1,1 @@
+"""Markov chains whose exact values are known."""
