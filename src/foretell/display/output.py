@@ -1,0 +1,132 @@
+"""Any table, printed or written to a file."""
+
+import gzip
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from foretell.display.escaping import for_csv, for_json
+from foretell.display.tables import ROWS_SHOWN, sheet_of
+from foretell.display.terminal import print_bytes, print_text
+from foretell.errors import InputError, quoted, suggestion
+from foretell.writing import whole_file
+
+_PRINTED = ("table", "csv", "json")
+_SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "jsonl", ".parquet": "parquet"}
+_ROWS_PER_CHUNK = 500_000
+
+
+def emit(frame: pl.DataFrame, format: str | None, path: Path | None) -> None:
+    """Print `frame` as a table, CSV or JSON, or write it to `path` in the format that the suffix names."""
+    emit_batches([frame], format, path)
+
+
+def emit_batches(frames: Iterable[pl.DataFrame], format: str | None, path: Path | None) -> None:
+    """`emit` for a table that comes in parts with the same columns. It holds one part at a time."""
+    chosen = check_destination(path, format)
+    if chosen == "table":
+        _print_table(frames)
+    elif path is None or str(path) == "-":
+        print_bytes(_encoded(frames, chosen))
+    else:
+        with whole_file(path) as file:
+            if chosen == "parquet":
+                _write_parquet(frames, file)
+            elif Path(path).suffix.lower() == ".gz":
+                with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
+                    packed.writelines(_encoded(frames, chosen))
+            else:
+                file.writelines(_encoded(frames, chosen))
+
+
+def check_destination(path: Path | None, format: str | None) -> str:
+    """The format that `emit` will use. Call it before long work, so that a bad destination is refused at once."""
+    if format is not None and format not in _PRINTED:
+        raise InputError(f"There is no format {quoted(format)}. {suggestion(format, _PRINTED)}")
+    if path is None or str(path) == "-":
+        return str(format or ("table" if path is None else "csv"))
+    check_writable(path)
+    name = Path(path).name.lower()
+    named = None if name.endswith(".parquet.gz") else _SUFFIXES.get(Path(name.removesuffix(".gz")).suffix)
+    asked = None if format == "table" else format
+    if named and asked and named != asked:
+        raise InputError(f"{path} is named as {named}, but --format is {asked}. Change one, or leave --format out.")
+    if chosen := named or asked:
+        return str(chosen)
+    raise InputError(f"Cannot tell which format to write to {path}. End its name in one of {', '.join(_SUFFIXES)}.")
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse a path where no file can be made."""
+    target = Path(path)
+    try:
+        if target.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Name a file in it.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Make it first.")
+        if not os.access(target if target.exists() else target.parent, os.W_OK):
+            raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _print_table(frames: Iterable[pl.DataFrame]) -> None:
+    heads, rows = [], 0
+    for frame in frames:
+        if rows < ROWS_SHOWN:
+            heads.append(frame.head(ROWS_SHOWN - rows))
+        rows += frame.height
+    if heads:
+        print_text(sheet_of(pl.concat(heads, how="vertical_relaxed"), rows).for_terminal())
+
+
+def _encoded(frames: Iterable[pl.DataFrame], format: str) -> Iterator[bytes]:
+    chunks = (
+        frame.slice(start, _ROWS_PER_CHUNK)
+        for frame in frames
+        for start in range(0, frame.height or 1, _ROWS_PER_CHUNK)
+    )
+    if format in ("csv", "tsv"):
+        return _delimited(chunks, "," if format == "csv" else "\t")
+    lines = (for_json(chunk.write_ndjson()).encode() for chunk in chunks if chunk.height)
+    return lines if format == "jsonl" else _json_array(lines)
+
+
+def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[bytes]:
+    for number, frame in enumerate(frames):
+        for name, dtype in frame.schema.items():
+            if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+                raise InputError(f"Column {quoted(name)} holds {dtype}, which CSV cannot. Write a .parquet file.")
+        # The header goes out as a row of data, so that it is made safe like one.
+        header = [pl.DataFrame([frame.columns], orient="row")] if number == 0 else []
+        for part in [*header, frame.with_columns(pl.selectors.duration().dt.to_string())]:
+            yield for_csv(part).write_csv(separator=separator, include_header=False).encode()
+
+
+def _json_array(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    opening = b"["
+    for lines in chunks:
+        yield opening + b"\n" + lines[:-1].replace(b"\n", b",\n")
+        opening = b","
+    yield b"[]\n" if opening == b"[" else b"\n]\n"
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    """Polars cannot append to a Parquet file, so several parts wait on disk and are then streamed into one."""
+    rest = iter(frames)
+    first, second = next(rest, pl.DataFrame()), next(rest, None)
+    with tempfile.TemporaryDirectory(prefix="foretell-") as folder:
+        parts = [first.lazy()]
+        for number, frame in enumerate(() if second is None else chain([second], rest)):
+            frame.write_ipc(spilled := Path(folder, str(number)), compression="lz4")
+            parts.append(pl.scan_ipc(spilled))
+        try:
+            pl.concat(parts, how="vertical_relaxed").sink_parquet(file)
+        except pl.exceptions.ComputeError as error:
+            # Polars reports a full disk as an error of its own.
+            raise OSError(str(error)) from error
