@@ -109,6 +109,11 @@ class Episodes:
         return np.diff(self.offsets)
 
     @property
+    def arrays(self) -> tuple[Indices, Floats, Offsets, Flags]:
+        """States, rewards, offsets and finished, for a kernel."""
+        return self.states, self.rewards, self.offsets, self.finished
+
+    @property
     def id_frame(self) -> pl.DataFrame:
         """`ids`, or the episodes' numbers."""
         return pl.DataFrame({"episode": np.arange(len(self))}) if self.ids is None else self.ids

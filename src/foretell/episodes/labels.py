@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Hashable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -94,6 +95,10 @@ class Labels:
             keys.append(column)
         frame = pl.DataFrame({str(i): key for i, key in enumerate(keys)})
         return frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy().astype(np.int64)
+
+    def snapshot(self) -> dict[str, Any]:
+        """What to save; `Labels(**snapshot)` restores it."""
+        return {"frame": self.frame, "objects": self.objects}
 
     @cached_property
     def _by_key(self) -> dict[Hashable, int]:

@@ -26,6 +26,8 @@ class Transitions(NamedTuple):
     source: Indices
     target: Indices
     counts: Floats
+    rewards: Floats | None = None
+    """The mean reward on leaving the source by this step."""
 
 
 class RowModel(Protocol):

@@ -1,0 +1,84 @@
+"""How often each state was seen, and what range the rewards allow a value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from foretell.episodes.episodes import Episodes
+from foretell.kernels.compiling import Floats, Indices
+from foretell.kernels.summing import count_visits
+from foretell.kernels.threads import in_threads, spans
+
+
+class Extremes(NamedTuple):
+    """The range of the rewards and of the undiscounted returns, 0 included."""
+
+    least_reward: float = 0.0
+    greatest_reward: float = 0.0
+    least_return: float = 0.0
+    greatest_return: float = 0.0
+    oddness: float = 0.0
+    """0 where every reward is −1, 0 or 1."""
+
+    def widened(self, other: Extremes) -> Extremes:
+        return Extremes(*(pick(a, b) for pick, a, b in zip((min, max, min, max, max), self, other, strict=True)))
+
+    def bounds(self, values: Floats) -> tuple[float, float]:
+        """What values cannot lie outside: those of a win, draw or loss where that is all an episode earns."""
+        gains, losses = self.greatest_reward > 0, self.least_reward < 0
+        largest = max(self.greatest_return, -self.least_return, np.nanmax(np.abs(values), initial=0) - 1e-9)
+        reach = 1.0 if self.oddness == 0 and largest <= 1 else np.inf
+        return (-reach if losses else 0.0, reach if gains or not losses else 0.0)
+
+
+@dataclass(frozen=True)
+class Census:
+    """Weighted counts. The last row of an unfinished episode is not a visit."""
+
+    counts: Floats
+    """One row per state: visits, episodes and endings."""
+    extremes: Extremes
+    total: float
+    unfinished: float
+
+    @classmethod
+    def of(cls, log: Episodes) -> Census:
+        weights = np.ones(len(log)) if log.weights is None else log.weights
+
+        def count(span: tuple[int, int]) -> Census:
+            counts, extremes, part = np.zeros((len(log.labels), 3)), np.zeros(5), slice(*span)
+            count_visits(log.arrays, weights, *span, counts, extremes)
+            unfinished = weights[part][~log.finished[part]]
+            return cls(counts, Extremes(*extremes.tolist()), float(weights[part].sum()), float(unfinished.sum()))
+
+        first, *rest = in_threads(count, spans(len(log), len(log.states)))
+        return sum(rest, first)
+
+    @property
+    def visits(self) -> Floats:
+        return self.counts[:, 0]
+
+    @property
+    def episodes(self) -> Floats:
+        return self.counts[:, 1]
+
+    @property
+    def endings(self) -> Floats:
+        return self.counts[:, 2]
+
+    def moved(self, places: Indices, size: int) -> Census:
+        """The same counts among `size` states, with state i at places[i]."""
+        counts = np.zeros((size, 3))
+        counts[places] = self.counts
+        return Census(counts, self.extremes, self.total, self.unfinished)
+
+    def __add__(self, other: Census) -> Census:
+        return Census(
+            self.counts + other.counts,
+            self.extremes.widened(other.extremes),
+            self.total + other.total,
+            self.unfinished + other.unfinished,
+        )
