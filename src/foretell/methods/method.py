@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from foretell.episodes.log import Log
+from foretell.errors import InputError, check_fraction
 from foretell.methods.values import Values
 
 
@@ -17,6 +18,13 @@ class Settings:
     """The confidence level of the intervals, or None to skip them."""
     options: dict[str, Any] = field(default_factory=dict)
     """The method's own options, such as `alpha`: only those that the user gave."""
+
+    @classmethod
+    def checked(cls, discount: Any, level: Any, options: dict[str, Any]) -> Self:
+        """Settings from a user's arguments."""
+        if level is not None and check_fraction("level", level) in (0, 1):
+            raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+        return cls(check_fraction("discount", discount), level, options)
 
 
 @dataclass(frozen=True)

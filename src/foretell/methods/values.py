@@ -35,6 +35,8 @@ class RowModel(Protocol):
 
     def predict(self, features: pl.DataFrame) -> Floats: ...
 
+    def snapshot(self) -> dict[str, Any]: ...
+
 
 @dataclass(frozen=True)
 class Values:

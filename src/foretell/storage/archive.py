@@ -5,6 +5,8 @@ import json
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,14 @@ from foretell.writing import whole_file
 FORMAT = "foretell model"
 VERSION = 1
 _HEADER = "model.json"
+_DAMAGE: tuple[type[Exception], ...] = (
+    zipfile.BadZipFile,
+    zlib.error,
+    pl.exceptions.PolarsError,
+    EOFError,
+    RuntimeError,
+)
+_DAMAGE += (AttributeError, LookupError, TypeError, ValueError)
 
 Tree = dict[str, Any]
 """Nested dicts with text keys, lists, tuples, JSON scalars, NumPy arrays of numbers, and Polars frames."""
@@ -30,22 +40,28 @@ def write_archive(path: str | os.PathLike[str], kind: str, tree: Tree) -> None:
 
 def read_archive(path: str | os.PathLike[str]) -> tuple[str, Tree]:
     """The kind of the model in a file, and its tree."""
+    with damage_reported(path), zipfile.ZipFile(path) as archive:
+        header = json.loads(archive.read(_HEADER))
+        if header["format"] != FORMAT:
+            raise ValueError("it is in another format")
+        if header["version"] > VERSION:
+            raise InputError(
+                f"{path} was saved by a newer foretell, in format version {header['version']}; "
+                f"this one reads up to version {VERSION}. Upgrade foretell."
+            )
+        return header["kind"], _unpack(header["model"], archive)
+
+
+@contextmanager
+def damage_reported(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn whatever goes wrong in making sense of a model file into an error that names it."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read(_HEADER))
-            if header["format"] != FORMAT:
-                raise ValueError("it is in another format")
-            if header["version"] > VERSION:
-                raise InputError(
-                    f"{path} was saved by a newer foretell, in format version {header['version']}; "
-                    f"this one reads up to version {VERSION}. Upgrade foretell."
-                )
-            return header["kind"], _unpack(header["model"], archive)
+        yield
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror or error}.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, TypeError, ValueError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path} is damaged, or is not a foretell model ({error}). Fit it again.") from error
 
 

@@ -1,0 +1,50 @@
+"""The `foretell` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from foretell import __version__
+from foretell.cli.fit import fit
+from foretell.cli.reproduce import reproduce
+from foretell.cli.simulate import simulate
+from foretell.errors import ForetellError, InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (fit, simulate, reproduce):
+    app.command(no_args_is_help=True)(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"foretell {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Read past episodes, and say what outcome to expect from each state.
+
+    Try: foretell fit log.csv --episode user --state page --reaches paid
+    """
+
+
+def main() -> None:
+    """Exit with 2 for bad input or usage, and with 1 where good input could not be solved or learnt."""
+    try:
+        app()
+    except ForetellError as error:
+        from foretell.display.terminal import say
+
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,53 @@
+"""Every method, by name."""
+
+from importlib import import_module
+from typing import Any
+
+from foretell.episodes.episodes import Episodes
+from foretell.episodes.log import Log
+from foretell.errors import InputError, quoted, suggestion
+from foretell.methods.method import Method, Settings
+from foretell.methods.values import Values
+
+# Imported only as far as needed, so that the default method does not wait for the learners.
+_FAMILIES = ("chains", "ordered")
+_OPTIONS = ("alpha", "lambda_", "trace", "update", "initial", "refresh", "model", "penalty")
+
+
+def method_named(name: str) -> Method:
+    """The catalogue's row for a method."""
+    known = []
+    for family in _FAMILIES:
+        for method in import_module(f"foretell.methods.{family}").METHODS:
+            if method.name == str(name).lower():
+                return method  # type: ignore[no-any-return]
+            known.append(method.name)
+    raise InputError(f"There is no method {quoted(name)}. {suggestion(name, known)}")
+
+
+def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords that were given for a method, and the rest. None stands for not given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    tuning = {name: given.pop(name) for name in _OPTIONS if name in given}
+    return tuning, given
+
+
+def check_options(method: Method, settings: Settings) -> None:
+    """Refuse an option that the method would ignore."""
+    for option in settings.options:
+        if option not in method.options:
+            takes = suggestion(option, method.options) if method.options else "It has nothing to tune."
+            raise InputError(f"Method {method.name} has no option {quoted(option.rstrip('_'))}. {takes}")
+
+
+def fit_log(log: Log, method: str, settings: Settings) -> Values:
+    """Run a method on a log."""
+    if isinstance(log, Episodes) and log.features is not None:
+        from foretell.methods.features import fit_features
+
+        if method not in ("auto", "lstd"):
+            raise InputError(f"Method {quoted(method)} needs states, not --feature. Leave out --method.")
+        return fit_features(log, settings)
+    row = method_named(method)
+    check_options(row, settings)
+    return row.fit(log, settings)
