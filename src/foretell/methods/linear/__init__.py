@@ -1,0 +1,1 @@
+"""Learners whose values are a function of an array of features."""

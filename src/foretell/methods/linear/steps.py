@@ -1,0 +1,155 @@
+"""Users' features and transitions, checked and laid out as the kernels take them."""
+
+from __future__ import annotations
+
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from foretell.episodes.arrays import finite_numbers, flags, offsets_from_lengths
+from foretell.errors import InputError, check_fraction
+from foretell.kernels.compiling import Floats, Indices, Offsets
+from foretell.kernels.linear_steps import CUT_OFF, GOES_ON, TERMINATED, TRUNCATED, Endings, Rows
+
+
+class SparseRows(NamedTuple):
+    """The arrays of a CSR matrix. SciPy's own takes longer to build than a step takes to learn from."""
+
+    starts: Offsets
+    columns: Indices
+    values: Floats
+
+
+class Steps(NamedTuple):
+    """Rows of features, and for each the step that leaves it."""
+
+    rows: Rows | SparseRows
+    rewards: Floats
+    discounts: Floats
+    rho: Floats
+    endings: Endings
+
+    def matrix(self, width: int) -> Any:
+        """The rows as an array or a SciPy matrix."""
+        return as_matrix(self.rows, width)
+
+
+def log_steps(features: Any, width: int, rewards: Any, lengths: Any, finished: Any, discount: Any, rho: Any) -> Steps:
+    """Episodes laid end to end."""
+    rows = checked_rows("features", features, width)
+    count = row_count(rows)
+    ends = offsets_from_lengths(lengths, count)[1:] - 1
+    done = np.ones(len(ends), np.bool_) if finished is None else flags("finished", finished, len(ends))
+    endings = np.full(count, GOES_ON, np.int8)
+    endings[ends[~done] - 1] = TRUNCATED  # in an episode of one row this hits another's end, which is set next
+    endings[ends] = np.where(done, TERMINATED, CUT_OFF)
+    discounts = _per_row("discount", discount, count, 1.0)
+    discounts[ends] = 0
+    return Steps(
+        rows, finite_numbers("rewards", rewards, count), discounts, _per_row("rho", rho, count, np.inf), endings
+    )
+
+
+def single_step(x: Any, next_x: Any, width: int, reward: Any, discount: Any, rho: Any, ending: int) -> Steps:
+    """One transition."""
+    if not (isinstance(reward, Real | np.bool_) and np.isfinite(float(reward))):
+        raise InputError(f"reward must be a finite number, not {reward!r}.")
+    discount, rho = check_fraction("discount", discount), check_size("rho", rho)
+    rows = _one_row("x", x, width)
+    if ending == TERMINATED:
+        return Steps(rows, np.array([reward], np.float64), np.zeros(1), np.array([rho]), np.array([ending], np.int8))
+    if next_x is None:
+        raise InputError("next_x is None, but the episode goes on. Pass the next features, or terminated=True.")
+    rewards, discounts, ratios = np.array([[reward, 0], [discount, 0], [rho, 0]], np.float64)
+    both = _stacked(rows, _one_row("next_x", next_x, width), width)
+    return Steps(both, rewards, discounts, ratios, np.array([ending, CUT_OFF], np.int8))
+
+
+def checked_rows(name: str, given: Any, width: int, flat: bool = False) -> Rows | SparseRows:
+    """A table of `width` columns; if `flat`, also a single row. Dense floats are neither copied nor read here."""
+    table = given if sparse.issparse(given) else _dense(name, given)
+    if table.shape[-1:] != (width,) or not (table.ndim == 2 or (flat and table.ndim == 1)):
+        raise InputError(f"{name} has the shape {table.shape}, but the learner takes rows of {width:,} features.")
+    if isinstance(table, np.ndarray):
+        return table.reshape(-1, width)
+    table = table.tocsr()
+    starts, columns = table.indptr.astype(np.int64), table.indices
+    ordered = starts[0] == 0 and (starts[1:] >= starts[:-1]).all() and starts[-1] <= min(len(columns), len(table.data))
+    # As an unsigned number, a negative index is a huge one.
+    if not ordered or columns.view(f"u{columns.itemsize}").max(initial=0) >= width:
+        raise InputError(f"{name} is not a valid sparse matrix: its indices point outside it.")
+    used = slice(starts[-1])
+    return SparseRows(
+        starts, np.ascontiguousarray(columns[used], np.int32), np.ascontiguousarray(table.data[used], float)
+    )
+
+
+def as_matrix(rows: Rows | SparseRows, width: int) -> Any:
+    """Rows as an array or a SciPy matrix."""
+    if isinstance(rows, SparseRows):
+        return sparse.csr_array((rows.values, rows.columns, rows.starts), (row_count(rows), width))
+    return rows
+
+
+def row_count(rows: Rows | SparseRows) -> int:
+    return len(rows.starts) - 1 if isinstance(rows, SparseRows) else len(rows)
+
+
+def numbers_in(rows: Rows | SparseRows) -> Rows:
+    """The numbers that the rows store."""
+    return rows.values if isinstance(rows, SparseRows) else rows
+
+
+def require_finite(rows: Rows | SparseRows) -> None:
+    """Name the first feature that is not a finite number."""
+    numbers = numbers_in(rows)
+    if (finite := np.isfinite(numbers)).all():
+        return
+    at = int(finite.argmin())
+    if isinstance(rows, SparseRows):
+        row, column = int(np.searchsorted(rows.starts, at, side="right")) - 1, int(rows.columns[at])
+    else:
+        row, column = divmod(at, rows.shape[1])
+    raise InputError(f"Feature {column} in row {row} is {numbers.flat[at]}, which is not a finite number.")
+
+
+def check_size(name: str, value: Any, positive: bool = False) -> float:
+    """`value` as a float, if it is finite and not negative; or, if `positive`, above 0."""
+    if isinstance(value, Real) and 0 <= float(value) < np.inf and not (positive and value == 0):
+        return float(value)
+    raise InputError(f"{name} must be a number {'above 0' if positive else 'of at least 0'}, not {value!r}.")
+
+
+def _dense(name: str, given: Any) -> Rows:
+    try:
+        single = getattr(given, "dtype", None) == np.float32
+        return np.ascontiguousarray(given, np.float32 if single else np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers or a SciPy sparse matrix: {error}") from error
+
+
+def _one_row(name: str, given: Any, width: int) -> Rows | SparseRows:
+    rows = checked_rows(name, given, width, flat=True)
+    if row_count(rows) != 1:
+        raise InputError(f"{name} has {row_count(rows):,} rows, but a step takes one. Use learn for many.")
+    return rows
+
+
+def _stacked(first: Rows | SparseRows, second: Rows | SparseRows, width: int) -> Rows | SparseRows:
+    if isinstance(first, SparseRows) and isinstance(second, SparseRows):
+        columns, values = np.concatenate([first.columns, second.columns]), np.concatenate([first.values, second.values])
+        return SparseRows(np.array([0, len(first.columns), len(columns)]), columns, values)
+    return np.vstack(
+        [as_matrix(row, width).toarray() if isinstance(row, SparseRows) else row for row in (first, second)]
+    )
+
+
+def _per_row(name: str, given: Any, count: int, most: float) -> Floats:
+    numbers = finite_numbers(name, np.full(count, given) if np.ndim(given) == 0 else np.array(given), count)
+    if (wrong := (numbers < 0) | (numbers > most)).any():
+        at = int(wrong.argmax())
+        allowed = "at least 0" if most == np.inf else f"from 0 to {most:g}"
+        raise InputError(f"{name} is {numbers[at]:g} in row {at}, but it must be {allowed}.")
+    return numbers
