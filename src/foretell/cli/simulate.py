@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from foretell.errors import InputError
+from foretell.errors import InputError, check_fraction
 
 TASK_HELP = (
     "random-walk, pyramid, random-acyclic, random-cyclic, boyan or grid; or a file (CSV, .npy, .npz) with a "
@@ -47,9 +47,8 @@ def simulate(
     """Write a simulated log from a task whose exact values are known."""
     from foretell.display.output import check_destination, emit, emit_batches
     from foretell.display.terminal import say
-    from foretell.errors import check_fraction
     from foretell.tasks.named import named_task
-    from foretell.tasks.rows import sample_rows
+    from foretell.tasks.rows import sample_rows, sample_summary
 
     check_fraction("--discount", discount)
     output = output or Path("-")
@@ -65,6 +64,4 @@ def simulate(
     emit_batches(sample_rows(chain, episodes, seed), None, output)
     if values is not None:
         emit(values, None, truth)
-    say(f"Simulated {episodes:,} episodes: {chain.name}, {len(chain):,} states, seed {seed}.")
-    if not chain.moves.rewards.any():
-        say("Every reward is 0. Say what is earned with --outcome STATE=1 or --reward.")
+    say(sample_summary(chain, episodes))

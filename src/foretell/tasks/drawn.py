@@ -4,7 +4,7 @@ from math import isqrt
 
 import numpy as np
 
-from foretell.kernels.compiling import Floats, Offsets
+from foretell.kernels.compiling import Flags, Floats, Offsets
 from foretell.tasks.checks import MAX_STATES, Seed, generator, whole_number
 from foretell.tasks.moves import Moves
 from foretell.tasks.task import Task
@@ -39,7 +39,7 @@ def random_acyclic(seed: Seed = 0) -> Task:
     """
     random, size = _own_stream(seed), ACYCLIC_STATES
     successors = _successors_reaching_all(random)
-    chances = _partition(random, np.ones(successors.shape))
+    chances = _partition(random, np.ones(successors.shape, np.bool_))
     steps = np.arange(size)[:, None], np.minimum(successors, size), chances, successors == size + 1
     return Task("random acyclic task", Moves.of(size, steps, (size, 0, 1.0, 0.0)))
 
@@ -54,7 +54,7 @@ def random_cyclic(n: int = 50, seed: Seed = 0) -> Task:
     states = np.arange(n)
     successors = random.integers(n, size=(n, 3))
     ending = np.where(states % 3 == 0, random.uniform(0, 0.3, n), 0.01)
-    chances = _partition(random, np.ones((n, 3))) * (1 - ending[:, None])
+    chances = _partition(random, np.ones((n, 3), np.bool_)) * (1 - ending[:, None])
     moves = Moves.of(
         n,
         (states[:, None], successors, chances, 0.0),
@@ -69,7 +69,7 @@ def _own_stream(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(generator(seed).integers(2**63))
 
 
-def _partition(random: np.random.Generator, present: Floats) -> Floats:
+def _partition(random: np.random.Generator, present: Flags) -> Floats:
     """A uniform partition of the unit interval among the entries that are present in each row."""
     shares = random.standard_exponential(present.shape) * present
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))

@@ -79,7 +79,8 @@ def _matrix(cells: pl.DataFrame) -> ChainFile:
 
 
 def _names(header: list[Hashable]) -> list[Hashable]:
-    if None in header or len(set(header)) < len(header):
+    chances = pl.select(_parsed(pl.lit(pl.Series(header, dtype=pl.String))).is_between(0, 1, "none").any()).item()
+    if chances or None in header or len(set(header)) < len(header):
         raise InputError("There is one row more than there are columns, but the first does not name each state once.")
     return header
 

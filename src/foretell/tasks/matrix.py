@@ -141,7 +141,7 @@ def _rewards(given: Any, sources: Any, targets: Any, size: int) -> tuple[Floats,
 
 def _start(given: Any, labels: Labels) -> Floats:
     if isinstance(given, str) or not isinstance(given, Iterable):
-        return np.eye(1, len(labels), 0 if given is None else find_state("start", given, labels))[0]
+        return np.eye(1, len(labels), 0 if given is None else find_state("start", given, labels)).ravel()
     chances = finite_numbers("start", given, len(labels))
     if chances.min() < 0 or abs(chances.sum() - 1) > 1e-6:
         raise InputError(

@@ -57,6 +57,11 @@ class Moves(NamedTuple):
         """The number of states."""
         return len(self.offsets) - 2
 
+    @property
+    def sources(self) -> Offsets:
+        """The row of each move."""
+        return np.repeat(np.arange(self.size + 1), np.diff(self.offsets))
+
     def running_chances(self) -> Floats:
         """Each move's chance, plus those of the moves before it in its row."""
         totals = self.chances.copy()

@@ -1,4 +1,4 @@
-"""A sample as the rows of a log."""
+"""A sample as the rows of a log, and the words that go with it."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,11 @@ import numpy as np
 import polars as pl
 
 from foretell import progress
+from foretell.errors import quoted
 from foretell.tasks.checks import Seed, generator
 from foretell.tasks.task import Task
+
+ENDINGS_NAMED = 6
 
 
 def sample_rows(task: Task, episodes: int, seed: Seed) -> Iterator[pl.DataFrame]:
@@ -28,3 +31,14 @@ def sample_rows(task: Task, episodes: int, seed: Seed) -> Iterator[pl.DataFrame]
         ended += len(block.ends)
         steps_taken = rows - firsts[-1]
         progress.report("Simulating", ended, episodes)
+
+
+def sample_summary(task: Task, episodes: int) -> str:
+    """Says where episodes end, since a misspelt state or a rounded row in a file makes an ending unasked."""
+    last = np.unique(task.moves.sources[task.moves.targets == len(task)])
+    named = ", ".join(map(quoted, task.labels.take(last[:ENDINGS_NAMED]).keys))
+    others = f" and {len(last) - ENDINGS_NAMED:,} more" if len(last) > ENDINGS_NAMED else ""
+    summary = f"Simulated {episodes:,} episodes ({task.name}, {len(task):,} states). They can end in {named}{others}."
+    if task.moves.rewards.any():
+        return summary
+    return f"{summary}\nEvery reward is 0. Say what is earned with --outcome STATE=1 or --reward."

@@ -120,16 +120,19 @@ class Task:
     def blocks(self, episodes: int, uniforms: Uniforms, most_rows: int = MAX_ROWS) -> Iterator[Block]:
         """A sample piece by piece, refused early if it would come to more than `most_rows`."""
         episodes = whole_number("episodes", episodes, 1, most_rows)
-        rows = 0
+        rows = ended = 0
         for block in self.moves.walks(self._running_chances, episodes, uniforms):
-            rows += len(block.states)
-            # The expected length takes a solve, which small samples are spared.
-            if rows > ROWS_BEFORE_CHECK and (expected := episodes * self.visits.sum()) > most_rows:
+            rows, ended = rows + len(block.states), ended + len(block.ends)
+            if rows > ROWS_BEFORE_CHECK and (expected := episodes * self._mean_length(rows, ended)) > most_rows:
                 raise InputError(
                     f"{episodes:,} episodes of this task would have about {expected:,.0f} rows, and the limit is "
                     f"{most_rows:,}. Ask for fewer episodes or a smaller task."
                 )
             yield block
+
+    def _mean_length(self, rows: int, ended: int) -> float:
+        """As sampled so far, unless too few episodes have ended to tell: the exact figure takes a solve."""
+        return rows / ended if ended >= 100 else float(self.visits.sum())
 
     @cached_property
     def _running_chances(self) -> Floats:

@@ -35,8 +35,8 @@ class RandomWalk(Task):
         )
         super().__init__("random walk", moves)
         self._outcomes = left, right
-        self._from_left = states + 1.0
-        self._from_right = size - states + 0.0
+        self._from_left: Floats = states + 1.0
+        self._from_right: Floats = size - states + 0.0
 
     @cached_property
     def values(self) -> Floats:
