@@ -1,0 +1,38 @@
+"""Read a log into memory."""
+
+from dataclasses import replace
+from typing import Any
+
+from foretell.episodes.episodes import Episodes
+from foretell.progress import report
+from foretell.reading.arranging import arrange
+from foretell.reading.assembly import assemble
+from foretell.reading.options import Options
+from foretell.reading.plan import Plan, make_plan
+from foretell.reading.summary import conclude
+from foretell.reading.survey import settle, survey
+from foretell.reading.tables.source import Tables
+
+
+def read(source: Any, **options: Any) -> Episodes:
+    """Read episodes from a path, a glob, a list of them, or a pandas, Polars or Arrow frame.
+
+    The keywords are the command line's reading options, with underscores for dashes:
+
+        read("log.csv", episode="user", state=["plan", "page"], order="time", reaches="paid", ends="left")
+    """
+    given = Options.parse(**options)
+    tables = given.open(source)
+    return read_planned(tables, make_plan(tables, given))
+
+
+def read_planned(tables: Tables, plan: Plan) -> Episodes:
+    """`read`, for files that are open and a plan that is made."""
+    rows = tables.load(plan.wanted, plan.where)
+    report("Gathering episodes")
+    sequences = arrange(rows, plan)
+    if plan.needs_survey:
+        plan = settle(plan, survey(sequences, plan))
+    made = assemble(sequences, plan)
+    plan = replace(plan, options=replace(plan.options, date_format=tables.date_format))
+    return replace(made.episodes, origin=conclude(plan, made.census, rows.notes))

@@ -1,0 +1,81 @@
+"""A log's rows once they stand episode by episode and in order, before anything is made of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from foretell.errors import quoted
+from foretell.kernels.compiling import Flags, Floats, Offsets
+from foretell.reading.coding import Coded
+
+Cells = Coded | Floats
+"""A column of labels, or of numbers with NaN for an empty cell."""
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Episode e has the rows offsets[e] to offsets[e + 1] of each column."""
+
+    offsets: Offsets
+    ids: pl.DataFrame
+    index: Offsets | None
+    """The loaded row that each row came from; None where they are the same."""
+    columns: dict[str, Cells] = field(default_factory=dict)
+    """By their keys in the plan. "time" holds the clock's ticks."""
+    order: Offsets | None = None
+    """Whole numbers that sort as the order column does."""
+    finished: Flags | None = None
+    """Set where a transition table says which episodes terminated."""
+    landed: Flags | None = None
+    """Where an episode's last row only names the state in which it terminated."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """What the summary should know about the arranging."""
+    locate: Callable[[int], str] = str
+    """Where a loaded row stands in its file."""
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def starts(self) -> Offsets:
+        return self.offsets[:-1]
+
+    @property
+    def lasts(self) -> Offsets:
+        return self.offsets[1:] - 1
+
+    @property
+    def lengths(self) -> Offsets:
+        return np.diff(self.offsets)
+
+    def numbers(self, key: str) -> Floats:
+        """A column as numbers; for labels, their codes."""
+        cells = self.columns[key]
+        return np.where(cells.codes < 0, np.nan, cells.codes) if isinstance(cells, Coded) else cells
+
+    def loaded_rows(self, rows: Offsets) -> Offsets:
+        """The loaded rows that some rows came from."""
+        return rows if self.index is None else self.index[rows]
+
+    def episodes_of(self, rows: Offsets) -> Offsets:
+        """The episode that each of some rows belongs to."""
+        return np.searchsorted(self.offsets, rows, side="right") - 1
+
+    def continues(self) -> Flags:
+        """For each row but the very last, whether the next one belongs to the same episode."""
+        inside = np.ones(max(int(self.offsets[-1]) - 1, 0), np.bool_)
+        inside[self.lasts[:-1]] = False
+        return inside
+
+    def place(self, row: int) -> str:
+        """The file and row number of a row."""
+        return self.locate(int(row if self.index is None else self.index[row]))
+
+    def episode_name(self, row: int) -> str:
+        """The id of a row's episode, for a message."""
+        return quoted(", ".join(map(str, self.ids.row(int(self.episodes_of(np.array([row]))[0])))))
