@@ -30,6 +30,12 @@ class Digits:
             typical = min(typical, 10 * spread)
         return cls(max(2 - math.floor(math.log10(typical)), 0))
 
+    @classmethod
+    def plain(cls, numbers: ArrayLike) -> "Digits":
+        """As `suiting`, but whole numbers get no decimals."""
+        array = np.asarray(numbers, np.float64)
+        return cls(0) if np.array_equal(array, array.round(), equal_nan=True) else cls.suiting(array)
+
     def __call__(self, number: float | None, sign: str = "") -> str:
         if number is None or math.isnan(number):
             return NULL
@@ -47,6 +53,10 @@ class Digits:
     def change(self, number: float) -> str:
         """A difference, with its sign. That of two chances is in percentage points."""
         return replace(self, percent=False)(100 * number if self.percent else number, "+")
+
+    def amount(self, number: float) -> str:
+        """The size of a difference, as a sentence gives it."""
+        return self.change(number).removeprefix("+") + (" percentage points" if self.percent else "")
 
     def span(self, low: float, high: float, change: bool = False) -> str:
         """An interval."""

@@ -1,5 +1,7 @@
 """What was read and fitted, in a few lines."""
 
+from collections.abc import Sequence
+
 from foretell.display.numbers import count, counted
 from foretell.display.terminal import visible
 from foretell.methods.result import Result
@@ -13,7 +15,7 @@ def summary(result: Result) -> list[str]:
     sizes.append(counted(values.total_episodes, "episode") + unfinished)
     if values.model is None:
         sizes.append(counted(len(values.labels), "state"))
-    lines = [f"Read {sources(result)}: {', '.join(sizes)}."]
+    lines = [f"Read {sources(origin.sources)}: {', '.join(sizes)}."]
     if origin.roles:
         lines.append(f"Using {'; '.join(f'{role}: {column}' for role, column in origin.roles.items())}.")
     lines += [f"Method {method(result)}.", *origin.notes, *values.notes]
@@ -21,9 +23,8 @@ def summary(result: Result) -> list[str]:
     return [visible(line) for line in lines]
 
 
-def sources(result: Result) -> str:
+def sources(names: Sequence[str]) -> str:
     """The names of the files, or of the first and how many more."""
-    names = result.origin.sources
     return f"{names[0]} and {len(names) - 1:,} more files" if len(names) > 3 else ", ".join(names) or "the log"
 
 

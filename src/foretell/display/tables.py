@@ -85,8 +85,7 @@ def column_of(series: pl.Series) -> Column:
     """Any column, in the words that suit its type."""
     heading = shortened(series.name)
     if series.dtype.is_float():
-        whole = (series == series.round()).all()
-        digits = Digits(0) if whole else Digits.suiting(series.to_numpy())
+        digits = Digits.plain(series.to_numpy())
         return Column(heading, [digits(cell) for cell in series])
     cells = [NULL if cell is None else shortened(cell) for cell in series]
     return Column(heading, cells, text=not series.dtype.is_numeric())

@@ -12,6 +12,8 @@ from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Flags, Floats, Offsets
 from foretell.methods.result import Result
 
+_MOST_BARS = 30
+
 
 class View:
     """A result as people see it. Its arrays have one entry per state, as those of `Values` do."""
@@ -92,13 +94,22 @@ class View:
         return self.order if len(self.order) <= limit else self.order[np.sort(kept)]
 
     def names(self, indices: Offsets | list[int], limit: int = 60, grouped: bool = True) -> list[str]:
-        """States in words. Bare numbers and bins carry the name of their column."""
-        frame = (self.values.labels.frame if grouped else self.states)[indices]
+        """States in words, with or without their groups."""
+        frame = self.values.labels.frame[indices]
+        return self.describe(frame.select(self.label_columns if grouped else self.states.columns), limit)
+
+    def describe(self, frame: pl.DataFrame, limit: int = 60) -> list[str]:
+        """Labels in words. Bare numbers and bins carry the name of their column."""
         if self.values.model:
             return [shortened(": ".join(map(str, row)), limit) for row in frame.rows()]
-        if not self.has_names and self.states.columns != ["state"]:
+        if not self.has_names:
             frame = frame.select(_introduced(column) for column in frame.iter_columns())
         return [shortened(text, limit) for text in Labels(frame).text()]
+
+    @property
+    def is_sequence(self) -> bool:
+        """Whether the states are so many numbers or bins of one column that they are best drawn as a line."""
+        return self.states.width == 1 and not self.has_names and bool(self.family.max() >= _MOST_BARS)
 
 
 def capitalised(text: str) -> str:

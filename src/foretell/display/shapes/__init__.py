@@ -1,0 +1,1 @@
+"""What each chart holds and where, whether Matplotlib or the report draws it."""

@@ -1,0 +1,81 @@
+"""States of two columns, laid out as rows and columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from foretell.display.tables import shortened
+from foretell.display.view import View
+from foretell.episodes.labels import Labels
+from foretell.errors import InputError, quoted, suggestion
+from foretell.kernels.compiling import Floats, Offsets
+
+_MOST_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: Axis
+    """From the top down."""
+    columns: Axis
+    states: Offsets
+    """The state in each cell, or -1."""
+    values: Floats
+    is_map: bool
+    """Whether the columns are coordinates: the first then runs to the right, and the second upwards."""
+
+    @property
+    def has_room_for_numbers(self) -> bool:
+        return len(self.columns.labels) <= 7 and len(self.rows.labels) <= 16
+
+
+def grid_of(view: View, group: object = None) -> Grid:
+    """The grid of all states, or of one group's."""
+    chosen = np.arange(len(view.value)) if group is None else _states_in(view, str(group))
+    frame = view.states[chosen] if group is not None else view.values.labels.frame.select(view.label_columns)
+    if view.values.model or frame.width != 2:
+        remedy = "Name a group with group=." if view.by and frame.width == 3 else "Use values() instead."
+        raise InputError(f"A heat map needs states of two columns, and these have {frame.columns}. {remedy}")
+    (first, first_places), (second, second_places) = map(_axis, frame.iter_columns())
+    if len(first.labels) * len(second.labels) > _MOST_CELLS:
+        raise InputError(f"A heat map holds at most {_MOST_CELLS:,} cells. Cut the columns into fewer with bin=.")
+    states = np.full((len(first.labels), len(second.labels)), -1)
+    states[first_places, second_places] = chosen
+    is_map = all(dtype == pl.Enum for dtype in frame.dtypes) or [name.lower() for name in frame.columns] == ["x", "y"]
+    if is_map:
+        first, second, states = Axis(second.name, second.labels[::-1]), first, states.T[::-1]
+    return Grid(first, second, states, np.where(states < 0, np.nan, view.value[states]), is_map)
+
+
+def suits_grid(view: View) -> bool:
+    """Whether the states fill a good part of a grid that a page can hold, under headings that stay short."""
+    if view.values.model or view.states.width != 2:
+        return False
+    rows, columns = (column.n_unique() for column in view.states.iter_columns())
+    across = view.states.to_series(1)
+    short = across.dtype == pl.Enum or columns <= 5 or across.cast(pl.String).str.len_chars().le(8).all()
+    filled = (view.family.max() + 1) / (rows * columns)
+    return bool(min(rows, columns) > 1 and max(rows, columns) <= 100 and filled >= 0.3 and short)
+
+
+def _states_in(view: View, group: str) -> Offsets:
+    if group not in view.groups:
+        hint = suggestion(group, view.groups) if view.groups else "Fit with by= to have some."
+        raise InputError(f"There is no group {quoted(group)}. {hint}")
+    return np.flatnonzero(view.group_of == group)
+
+
+def _axis(column: pl.Series) -> tuple[Axis, Offsets]:
+    """The distinct cells in order, bins that nothing fell in included, and each state's place among them."""
+    bins = isinstance(column.dtype, pl.Enum) and not column.has_nulls()
+    distinct = Labels((column.dtype.categories.cast(column.dtype) if bins else column.unique()).to_frame())  # type: ignore[attr-defined]
+    ordered = distinct.take(distinct.natural_order())
+    places = ordered.locate(Labels(column.to_frame())).astype(np.int64)
+    return Axis(shortened(column.name, 40), [shortened(text, 30) for text in ordered.text()]), places
