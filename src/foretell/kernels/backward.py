@@ -1,0 +1,181 @@
+"""The methods of Sutton and Singh (1994), each as one backward pass over an episode.
+
+Counts are raised as the pass reaches each step: raising them all first would be wrong on cycles. `edges` numbers the
+steps between states in the order in which the pass meets them. docs/cycles.md derives the updates.
+"""
+
+from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel
+
+# The columns of a table with one row per state, and of one with a row per edge i → j.
+VALUE, VISITS, TOTAL, DIVISOR = range(4)
+COUNT, STORED = range(2)
+
+
+@kernel
+def backward_td(
+    states: Indices,
+    rewards: Floats,
+    starts: Offsets,
+    stops: Offsets,
+    finished: Flags,
+    table: Floats,
+    discount: float,
+    alpha: float,
+    decay: float,
+) -> float:
+    """V_i += α (r + γV'_j − V_i), with V'_j already updated: TD(1/n) if α = 1/n. Returns the largest |V|."""
+    peak = 0.0
+    for episode in range(len(starts)):
+        ahead = 0.0 if finished[episode] else table[states[stops[episode]], VALUE]
+        for row in range(stops[episode] - 1, starts[episode] - 1, -1):
+            i = states[row]
+            step = alpha / (1.0 + decay * table[i, VISITS])
+            ahead = (1.0 - step) * table[i, VALUE] + step * rewards[row] + step * discount * ahead
+            table[i, VALUE] = ahead
+            table[i, VISITS] += 1.0
+            if abs(ahead) > peak:
+                peak = abs(ahead)
+    return peak
+
+
+@kernel
+def td_nn(
+    states: Indices,
+    rewards: Floats,
+    starts: Offsets,
+    stops: Offsets,
+    finished: Flags,
+    edges: Indices,
+    table: Floats,
+    edge_table: Floats,
+    discount: float,
+) -> None:
+    """TD(n/n): Δ_i = (r + γV_j − V_i) / n_i + γ (n_ij / n_i) Δ_j, with V_j from before its update."""
+    position = 0
+    for episode in range(len(starts)):
+        stop = stops[episode]
+        ahead = 0.0 if finished[episode] else table[states[stop], VALUE]
+        change = 0.0
+        for row in range(stop - 1, starts[episode] - 1, -1):
+            i = states[row]
+            count = 0.0
+            if row + 1 < stop or not finished[episode]:
+                count = edge_table[edges[position], COUNT] + 1.0
+                edge_table[edges[position], COUNT] = count
+                position += 1
+            table[i, VISITS] += 1.0
+            step = 1.0 / table[i, VISITS]
+            change = (rewards[row] + discount * ahead - table[i, VALUE]) * step + discount * count * step * change
+            ahead = table[i, VALUE]
+            table[i, VALUE] += change
+
+
+@inlined
+def _refresh(table: Floats, edge_table: Floats, keys: Offsets, edge: int, discount: float) -> None:
+    """T_i += γ n_ij (V_j − v_ij);  v_ij = V_j."""
+    i, j = keys[edge] >> 32, keys[edge] & 0xFFFFFFFF
+    table[i, TOTAL] += discount * edge_table[edge, COUNT] * (table[j, VALUE] - edge_table[edge, STORED])
+    edge_table[edge, STORED] = table[j, VALUE]
+    table[i, VALUE] = table[i, TOTAL] / table[i, DIVISOR]
+
+
+@kernel
+def corrected_td(
+    states: Indices,
+    rewards: Floats,
+    starts: Offsets,
+    stops: Offsets,
+    finished: Flags,
+    edges: Indices,
+    table: Floats,
+    edge_table: Floats,
+    discount: float,
+    keys: Offsets,
+    ring: tuple[int, int, int],
+) -> int:
+    """Corrected TD: T_i += r + γ (n_ij V'_j − (n_ij − 1) v_ij);  v_ij = V'_j;  V_i = T_i / (n_i − γ n_ii).
+
+    `ring` holds how many edges to refresh per step, how many are known, and whose turn it is. The refreshes follow
+    each episode's pass, and go round the known edges. Returns whose turn it is next.
+    """
+    refresh, known, turn = ring
+    position = 0
+    for episode in range(len(starts)):
+        start, stop = starts[episode], stops[episode]
+        ahead = 0.0 if finished[episode] else table[states[stop], VALUE]
+        for row in range(stop - 1, start - 1, -1):
+            i = states[row]
+            total, divisor = table[i, TOTAL] + rewards[row], table[i, DIVISOR] + 1.0
+            if row + 1 < stop or not finished[episode]:
+                edge = edges[position]
+                position += 1
+                known = max(known, edge + 1)
+                if states[row + 1] == i:
+                    divisor -= discount
+                else:
+                    count = edge_table[edge, COUNT]
+                    total += discount * (ahead + count * (ahead - edge_table[edge, STORED]))
+                    edge_table[edge, COUNT] = count + 1.0
+                    edge_table[edge, STORED] = ahead
+            ahead = total * (1.0 / divisor)
+            table[i, VALUE], table[i, TOTAL], table[i, DIVISOR] = ahead, total, divisor
+            table[i, VISITS] += 1.0
+        for _ in range(refresh * (stop - start) if known else 0):
+            if turn >= known:
+                turn = 0
+            _refresh(table, edge_table, keys, turn, discount)
+            turn += 1
+    return turn
+
+
+@kernel
+def cut_back(
+    states: Indices,
+    rewards: Floats,
+    starts: Offsets,
+    stops: Offsets,
+    finished: Flags,
+    table: Floats,
+    valued: Flags,
+    first_row: Offsets,
+    lost: Floats,
+    discount: float,
+) -> None:
+    """Move `stops` back until each unfinished episode stands at a state that will have a value when its turn comes.
+
+    Below discount 1, a state to which the episode has returned has a value too: that of going round for ever.
+    """
+    for episode in range(len(starts)):
+        start, stop = starts[episode], stops[episode]
+        if not finished[episode] and not valued[states[stop]]:
+            for row in range(stop, start - 1, -1):
+                first_row[states[row]] = row
+            while stop > start and not valued[states[stop]] and (discount == 1.0 or first_row[states[stop]] == stop):
+                stop -= 1
+                lost[states[stop]] += 1.0
+            stops[episode] = stop
+            if stop > start and not valued[states[stop]]:
+                earned, factor = 0.0, 1.0
+                for row in range(first_row[states[stop]], stop):
+                    earned += factor * rewards[row]
+                    factor *= discount
+                table[states[stop], VALUE] = earned / (1.0 - factor)
+        for row in range(start, stop):
+            valued[states[row]] = True
+
+
+@kernel
+def first_repeat(states: Indices, starts: Offsets, stops: Offsets, seen: Flags) -> int:
+    """The first row that visits a state for the second time in its episode, or -1. `seen` is left all false."""
+    for episode in range(len(starts)):
+        found = -1
+        for row in range(starts[episode], stops[episode]):
+            if seen[states[row]]:
+                found = row
+                break
+            seen[states[row]] = True
+        for row in range(starts[episode], stops[episode]):
+            seen[states[row]] = False
+        if found >= 0:
+            return found
+    return -1

@@ -1,0 +1,167 @@
+"""Tabular methods with eligibility traces, in O(1) amortised time per step.
+
+Every trace decays by the same factor and every value moves by the same error, so neither is applied state by state.
+With P the running product of the decays and C the running sum of δ·P,
+
+    step size × trace of s = u_s · P        value of s = b_s + u_s · C
+
+and a step rewrites only its own state's (b, u). Before P gets so small that the two terms would cancel, C is folded
+into the states that have a trace, and traces too faint to matter are dropped. A trace survives only a few folds, so
+the folds cost a constant per visit.
+
+Episode e visits the rows from starts[e] up to stops[e], and then ends or stands at row stops[e]. The kernels take the
+number of traces that are already `active`. With `pause` they leave those of the last episode active in turn.
+"""
+
+from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel_with
+
+# The columns of a table with one row per state. Between calls P is 1 and C is 0.
+VALUE, VISITS, TRACE, LISTED, WEIGHT, CLOCK = range(6)
+ACCUMULATING, REPLACING, DUTCH = range(3)
+
+_FOLD_BELOW = 1e-4
+_FAINT = 1e-20
+
+fused = kernel_with(fastmath={"contract"})
+
+
+@inlined
+def _set_trace(table: Floats, active: Indices, count: int, state: int, trace: float, errors: float) -> int:
+    """Give `state` a new u and the b that keeps its value, and list it if it is not yet."""
+    table[state, VALUE] -= (trace - table[state, TRACE]) * errors
+    table[state, TRACE] = trace
+    active[count] = state
+    count += table[state, LISTED] == 0.0
+    table[state, LISTED] = 1.0
+    return count
+
+
+@inlined
+def _fold(table: Floats, active: Indices, count: int, product: float, errors: float) -> int:
+    """Bring P to 1 and C to 0. A product of 0 clears the traces."""
+    kept = 0
+    for k in range(count):
+        state = active[k]
+        table[state, VALUE] += table[state, TRACE] * errors
+        trace = table[state, TRACE] * product
+        alive = abs(trace) > _FAINT
+        table[state, TRACE] = trace if alive else 0.0
+        table[state, LISTED] = alive
+        active[kept] = state
+        kept += alive
+    return kept
+
+
+@fused
+def td_lambda(
+    states: Indices,
+    rewards: Floats,
+    starts: Offsets,
+    stops: Offsets,
+    finished: Flags,
+    table: Floats,
+    active: Indices,
+    count: int,
+    old_value: float,
+    pause: bool,
+    settings: tuple[float, float, float, float],
+    kind: int,
+) -> tuple[int, float, float]:
+    """TD(λ) and true online TD(λ). Returns the count of active traces, v_old and the largest |δ|.
+
+    On leaving s, with α = alpha / (1 + decay · earlier visits to s) and z the trace times the step size:
+
+        accumulating   z_s ← α (z_s / α_before + 1)      δ = r + γv' − v
+        replacing      z_s ← α                           δ = r + γv' − v
+        dutch          z_s ← z_s + α (1 − z_s)           δ = r + γv' − v_old;  V_s −= α (v − v_old);  v_old ← v'
+        V += δ z;  z ← γλ z
+    """
+    discount, lambda_, alpha, decay = settings
+    peak = 0.0
+    for episode in range(len(starts)):
+        product, errors = 1.0, 0.0
+        stop = stops[episode]
+        for row in range(starts[episode], stop):
+            state = states[row]
+            step, carried = alpha, 1.0
+            if decay:
+                shrink = 1.0 / (1.0 + decay * table[state, VISITS])
+                step, carried = alpha * shrink, 1.0 - decay * shrink
+            table[state, VISITS] += 1.0
+            value = table[state, VALUE] + table[state, TRACE] * errors
+            ahead = 0.0
+            if row + 1 < stop or not finished[episode]:
+                ahead = table[states[row + 1], VALUE] + table[states[row + 1], TRACE] * errors
+            if kind == REPLACING:
+                carried = 0.0
+            elif kind == DUTCH:
+                carried = 1.0 - step
+                table[state, VALUE] -= step * (value - old_value)
+                value, old_value = old_value, ahead
+            count = _set_trace(table, active, count, state, carried * table[state, TRACE] + step / product, errors)
+            error = rewards[row] - value + discount * ahead
+            if abs(error) > peak:
+                peak = abs(error)
+            errors += error * product
+            product *= discount * lambda_
+            if product < _FOLD_BELOW:
+                count = _fold(table, active, count, product, errors)
+                product, errors = 1.0, 0.0
+        if not pause:
+            product, old_value = 0.0, 0.0
+        count = _fold(table, active, count, product, errors)
+    return count, old_value, peak
+
+
+@fused
+def hl_lambda(
+    states: Indices,
+    rewards: Floats,
+    starts: Offsets,
+    stops: Offsets,
+    finished: Flags,
+    table: Floats,
+    active: Indices,
+    count: int,
+    clock: float,
+    pause: bool,
+    discount: float,
+    lambda_: float,
+) -> tuple[int, float, float]:
+    """HL(λ), of Hutter and Legg. Returns the count of active traces, the steps taken so far and the largest |δ|.
+
+        E_s += 1;  N_s += 1;  V += δ (E / N) / (1 − γ E_s' / N_s');  E ← γλ E;  N ← λ N
+
+    The trace is E / N, which decays by γ. A state's N is its WEIGHT, as of the step in its CLOCK.
+    """
+    peak = 0.0
+    for episode in range(len(starts)):
+        product, errors = 1.0, 0.0
+        stop = stops[episode]
+        for row in range(starts[episode], stop):
+            state = states[row]
+            weight = table[state, WEIGHT]
+            if lambda_ < 1.0:
+                weight *= lambda_ ** (clock - table[state, CLOCK])
+            table[state, WEIGHT] = weight + 1.0
+            table[state, CLOCK] = clock
+            table[state, VISITS] += 1.0
+            clock += 1.0
+            trace = (table[state, TRACE] * weight + 1.0 / product) / (weight + 1.0)
+            count = _set_trace(table, active, count, state, trace, errors)
+            error = rewards[row] - table[state, VALUE] - trace * errors
+            share = 1.0
+            if row + 1 < stop or not finished[episode]:
+                ahead = states[row + 1]
+                error += discount * (table[ahead, VALUE] + table[ahead, TRACE] * errors)
+                # Where λ has worn away all older evidence about s', the share is 0 but for rounding.
+                share = max(1.0 - discount * table[ahead, TRACE] * product, 1e-9)
+            if abs(error) > peak:
+                peak = abs(error)
+            errors += error / share * product
+            product *= discount
+            if product < _FOLD_BELOW:
+                count = _fold(table, active, count, product, errors)
+                product, errors = 1.0, 0.0
+        count = _fold(table, active, count, product if pause else 0.0, errors)
+    return count, clock, peak

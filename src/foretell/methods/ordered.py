@@ -1,0 +1,69 @@
+"""The TD family's rows of the catalogue, and the rule behind every method that can learn as episodes come."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from inspect import Parameter, signature
+
+from foretell.episodes.log import Log
+from foretell.methods.method import Method, Settings
+from foretell.methods.tabular.backward import Corrected, Refreshed, TD1n, TDnn, btd
+from foretell.methods.tabular.least_squares import lstd
+from foretell.methods.tabular.model import Model
+from foretell.methods.tabular.rule import Rule
+from foretell.methods.tabular.tallied import Tallied
+from foretell.methods.tabular.td import td, true_online
+from foretell.methods.tabular.traced import HL
+from foretell.methods.values import Transitions, Values
+from foretell.progress import report
+from foretell.solving.tally import Tally, Tallying
+
+RULES: dict[str, Callable[..., Rule]] = {
+    "td": td,
+    "btd": btd,
+    "td-1n": TD1n,
+    "td-nn": TDnn,
+    "tdc": Corrected,
+    "tdc-plus": Refreshed,
+    "true-online": true_online,
+    "lstd": lstd,
+    "hl": HL,
+}
+
+
+def rule_for(method: str, settings: Settings) -> Rule:
+    """A fresh rule for a method of the catalogue, whose option names have been checked."""
+    if method in RULES:
+        return RULES[method](settings.discount, **settings.options)
+    return Tallied(method, settings.discount, settings.level)
+
+
+def fit_in_order(method: str, log: Log, settings: Settings) -> Values:
+    """Learn from a log's episodes one after another."""
+    model = Model(method, rule_for(method, settings))
+    tally: Tally | None = None
+    for batch in log.batches():
+        model.learn(batch)
+        added = Tallying((), settings.discount, grouped=False)(batch)
+        tally = added if tally is None else tally + added
+        report("Learning", model.steps)
+    values = model.values([])
+    return values if tally is None else _with_graph(values, tally)
+
+
+def _with_graph(values: Values, tally: Tally) -> Values:
+    """What plots and reports also need, and a learner does not keep. Both have met the states in the same order."""
+    steps = tally.totals["ce"].links.tocoo()
+    transitions = Transitions(steps.row, steps.col, steps.data.real, steps.data.imag / steps.data.real)
+    low, high = tally.census.extremes.bounds(values.value)
+    overshot = (values.value < low - 1e-9).any() or (values.value > high + 1e-9).any()
+    return replace(values, transitions=transitions, bounds=values.bounds if overshot else (low, high))
+
+
+def _options(rule: Callable[..., Rule]) -> tuple[str, ...]:
+    return tuple(name for name, each in signature(rule).parameters.items() if each.kind is Parameter.KEYWORD_ONLY)
+
+
+METHODS = tuple(
+    Method(name, partial(fit_in_order, name), _options(rule), ordered=name != "lstd") for name, rule in RULES.items()
+)

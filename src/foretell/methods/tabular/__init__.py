@@ -1,0 +1,1 @@
+"""Tabular methods that learn episode by episode, and what feeds them."""

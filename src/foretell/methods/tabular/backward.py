@@ -1,0 +1,163 @@
+"""The rules that pass backwards along each episode once it is over (Sutton and Singh 1994)."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from foretell.episodes.labels import Labels
+from foretell.errors import InputError, quoted
+from foretell.kernels import backward
+from foretell.kernels.compiling import Flags, Floats, Indices
+from foretell.methods.tabular.edges import Edges, keys_of
+from foretell.methods.tabular.options import AVERAGE, StepSize, check_number
+from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rule import Rule, TableRule, restored, with_room
+from foretell.methods.values import Values
+from foretell.tasks.checks import whole_number
+
+_PIECE = 1 << 16  # visits whose edge numbers stay in the processor's cache until they are used
+
+
+def btd(discount: float, *, alpha: Any = None, initial: Any = 0.0, decay: Any = None) -> Rule:
+    """TD(0) applied backwards along each episode."""
+    step, initial = StepSize.of(alpha, decay), check_number("initial", initial)
+    return Averaging(discount) if step == AVERAGE else BackwardTD(discount, step, initial)
+
+
+class BackwardTD(TableRule):
+    """Backward TD(0) from initial values."""
+
+    def __init__(self, discount: float, step: StepSize, initial: float) -> None:
+        super().__init__(discount, [initial, 0])
+        self.step = step
+
+    def learn(self, rows: Rows) -> None:
+        self.peak = max(self.peak, backward.backward_td(*rows.arrays, self.table, self.discount, *self.step))
+
+
+class DataOnly(TableRule):
+    """A rule that never reads an initial value: it cuts an unfinished episode back to its last state that has one."""
+
+    saved: ClassVar[tuple[str, ...]] = ("table", "valued", "lost", "cut")
+
+    def __init__(self, discount: float) -> None:
+        super().__init__(discount, [0, 0, 0, 0])
+        self.valued = np.zeros(0, np.bool_)
+        self.lost = np.zeros(0)
+        self.cut = 0
+        self._first_row = np.zeros(0, np.int64)
+
+    def reserve(self, size: int) -> None:
+        super().reserve(size)
+        self.valued, self.lost = with_room(self.valued, size), with_room(self.lost, size)
+        self._first_row = with_room(self._first_row, size)
+
+    def check(self, rows: Rows, labels: Labels) -> None:
+        if self.acyclic:
+            row = backward.first_repeat(rows.states, rows.starts, rows.stops, np.zeros(len(labels), np.bool_))
+            if row >= 0:
+                raise cycle_error(labels.text()[int(rows.states[row])])
+
+    def learn(self, rows: Rows) -> None:
+        kept = rows._replace(stops=rows.stops.copy())
+        backward.cut_back(*kept.arrays, self.table, self.valued, self._first_row, self.lost, self.discount)
+        self.cut += int(np.count_nonzero(kept.stops != rows.stops))
+        self._pass_back(kept)
+
+    def values(self, chosen: slice = slice(None)) -> Floats:
+        visits, lost = self.table[: self.size][chosen, backward.VISITS], self.lost[: self.size][chosen]
+        return np.where(lost > visits, np.nan, super().values(chosen))
+
+    def describe(self, counted: Values, ending: Flags) -> Values:
+        note = (
+            f"Unfinished episodes cut back to their last state that had a value by then: {self.cut:,}. "
+            "Method ce takes no account of order, and loses fewer visits that way."
+        )
+        return replace(counted, value=self.values(), notes=(note,) if self.cut else ())
+
+    @abstractmethod
+    def _pass_back(self, rows: Rows) -> None:
+        """Learn from episodes that end, or stand at a state that has a value."""
+
+
+def cycle_error(state: object) -> InputError:
+    return InputError(
+        f"An episode visits the state {quoted(state)} twice, and td-1n and td-nn are only for episodes without "
+        "cycles. Use tdc or tdc-plus, which allow them."
+    )
+
+
+class Averaging(DataOnly):
+    """Backward TD(0) with step size 1/n: each state averages the values found after it."""
+
+    def _pass_back(self, rows: Rows) -> None:
+        backward.backward_td(*rows.arrays, self.table, self.discount, *AVERAGE)
+
+
+class TD1n(Averaging):
+    """TD(1/n), in which α = λ = 1/n."""
+
+    acyclic = True
+
+
+class EdgeRule(DataOnly):
+    """A rule that also keeps a count, and a stored value, for each distinct step."""
+
+    def __init__(self, discount: float) -> None:
+        super().__init__(discount)
+        self.edges = Edges()
+        self.edge_table = np.zeros((0, 2))
+
+    def snapshot(self) -> dict[str, Any]:
+        return {**super().snapshot(), "edges": self.edges.keys, "edge_table": self.edge_table[: self.edges.count]}
+
+    def resume(self, tree: dict[str, Any]) -> None:
+        super().resume(tree)
+        self.edges = Edges.restore(tree["edges"], self.size)
+        self.edge_table = restored(self.edge_table, tree["edge_table"], self.edges.count)
+
+    def _pass_back(self, rows: Rows) -> None:
+        for piece in rows.pieces(_PIECE):
+            known = self.edges.count
+            numbers = self.edges.number(keys_of(piece))
+            self.edge_table = with_room(self.edge_table, self.edges.count)
+            self._update(piece, numbers, known)
+
+    @abstractmethod
+    def _update(self, rows: Rows, edges: Indices, known: int) -> None:
+        """Run the kernel. `known` edges had been met before these episodes."""
+
+
+class TDnn(EdgeRule):
+    """TD(n/n), in which λ is the estimated probability of the step just taken."""
+
+    acyclic = True
+
+    def _update(self, rows: Rows, edges: Indices, known: int) -> None:
+        backward.td_nn(*rows.arrays, edges, self.table, self.edge_table, self.discount)
+
+
+class Corrected(EdgeRule):
+    """Corrected TD: a state's value averages the latest value seen for each of its successors."""
+
+    saved = (*EdgeRule.saved, "turn")
+    refresh = 0
+    turn = 0
+
+    def _update(self, rows: Rows, edges: Indices, known: int) -> None:
+        ring = (self.refresh, known, max(self.turn, 0))
+        self.turn = backward.corrected_td(
+            *rows.arrays, edges, self.table, self.edge_table, self.discount, self.edges.keys, ring
+        )
+
+
+class Refreshed(Corrected):
+    """Corrected TD that also brings `refresh` stored values up to date per step, taking the edges in turn."""
+
+    separable = False
+
+    def __init__(self, discount: float, *, refresh: Any = 8) -> None:
+        super().__init__(discount)
+        self.refresh = whole_number("refresh", refresh, 0, 10_000)

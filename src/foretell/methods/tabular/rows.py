@@ -1,0 +1,74 @@
+"""Episodes as the learning kernels take them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from foretell.episodes.arrays import running_offsets
+from foretell.episodes.episodes import Episodes
+from foretell.episodes.labels import Labels
+from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
+
+
+class Rows(NamedTuple):
+    """Episode e visits the rows from starts[e] up to stops[e]. If it is not finished, it then stands at row stops[e].
+
+    Choosing some of the episodes, or cutting them short, copies no rows.
+    """
+
+    states: Indices
+    rewards: Floats
+    starts: Offsets
+    stops: Offsets
+    finished: Flags
+    weights: Floats
+    ids: pl.DataFrame | None = None
+
+    @classmethod
+    def of(cls, log: Episodes) -> Rows:
+        weights = np.ones(len(log)) if log.weights is None else log.weights
+        stops = log.offsets[1:] - ~log.finished
+        return cls(log.states, log.rewards, log.offsets[:-1], stops, log.finished, weights, log.ids)
+
+    @property
+    def arrays(self) -> tuple[Indices, Floats, Offsets, Offsets, Flags]:
+        """The first arguments of every learning kernel."""
+        return self.states, self.rewards, self.starts, self.stops, self.finished
+
+    @property
+    def visits(self) -> int:
+        return int((self.stops - self.starts).sum())
+
+    def take(self, chosen: Flags | Offsets | slice) -> Rows:
+        """Some of the episodes."""
+        ids = None if self.ids is None else self.ids[np.arange(len(self.starts))[chosen]]
+        per_episode = self.starts[chosen], self.stops[chosen], self.finished[chosen], self.weights[chosen]
+        return Rows(self.states, self.rewards, *per_episode, ids)
+
+    def pieces(self, size: int) -> Iterator[Rows]:
+        """Runs of whole episodes with about `size` visits each."""
+        visits = np.cumsum(self.stops - self.starts)
+        cuts = np.searchsorted(visits, np.arange(size, visits[-1], size), "right")
+        bare = self._replace(ids=None)
+        for first, last in pairwise(sorted({0, *cuts.tolist(), len(visits)})):
+            yield bare.take(slice(first, last))
+
+    def episodes(self, labels: Labels) -> Episodes:
+        """A copy of just these episodes."""
+        lengths = self.stops - self.starts + ~self.finished
+        offsets = running_offsets(lengths)
+        shifts = self.starts - offsets[:-1]
+        rows = np.repeat(shifts, lengths) + np.arange(offsets[-1]) if shifts.any() else slice(offsets[-1])
+        states, rewards = self.states[rows].copy(), self.rewards[rows].copy()
+        weights = None if (self.weights == 1).all() else self.weights.copy()
+        return Episodes(labels, states, rewards, offsets, self.finished.copy(), weights, self.ids)
+
+
+def numbered(size: int) -> Labels:
+    """Labels for states that are known only by their indices."""
+    return Labels(pl.DataFrame({"state": np.arange(size)}))

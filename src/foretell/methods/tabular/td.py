@@ -1,0 +1,58 @@
+"""TD(λ) and true online TD(λ): from their options to the rule that carries them out."""
+
+from typing import Any
+
+from foretell.errors import check_fraction
+from foretell.kernels import offline, traces
+from foretell.methods.tabular.least_squares import FixedPoint
+from foretell.methods.tabular.options import StepSize, check_choice, check_number
+from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rule import Rule, TableRule
+from foretell.methods.tabular.traced import TDLambda
+
+
+def td(
+    discount: float,
+    *,
+    alpha: Any = None,
+    lambda_: Any = None,
+    trace: Any = "accumulating",
+    update: Any = "step",
+    initial: Any = 0.0,
+    decay: Any = None,
+) -> Rule:
+    """TD(λ), updating after each step, after each episode, or over the whole log until nothing changes."""
+    replacing = check_choice("trace", trace, "accumulating", "replacing") == "replacing"
+    update = check_choice("update", update, "step", "episode", "batch")
+    step, initial = StepSize.of(alpha, decay), check_number("initial", initial)
+    lambda_ = _lambda(lambda_, untuned=alpha is None and update != "batch")
+    if update == "batch":
+        return FixedPoint(discount, lambda_, replacing)
+    if update == "episode":
+        return TDByEpisode(discount, step, lambda_, replacing, initial)
+    return TDLambda(discount, step, lambda_, traces.REPLACING if replacing else traces.ACCUMULATING, initial)
+
+
+def true_online(
+    discount: float, *, alpha: Any = None, lambda_: Any = None, initial: Any = 0.0, decay: Any = None
+) -> Rule:
+    """True online TD(λ) (van Seijen and Sutton 2014), which equals the online λ-return algorithm exactly."""
+    step, initial = StepSize.of(alpha, decay), check_number("initial", initial)
+    return TDLambda(discount, step, _lambda(lambda_, untuned=alpha is None), traces.DUTCH, initial)
+
+
+def _lambda(given: Any, untuned: bool) -> float:
+    # Under a falling step size, TD(0) is too slow to carry an outcome back along a long episode.
+    return (0.8 if untuned else 0.0) if given is None else check_fraction("lambda", given)
+
+
+class TDByEpisode(TableRule):
+    """TD(λ) whose increments are summed over each episode and applied at its end, as in Sutton 1988."""
+
+    def __init__(self, discount: float, step: StepSize, lambda_: float, replacing: bool, initial: float) -> None:
+        super().__init__(discount, [initial, 0, 0, 0, 0])
+        self.settings = (discount, lambda_, *step)
+        self.replacing = replacing
+
+    def learn(self, rows: Rows) -> None:
+        self.peak = max(self.peak, offline.td_by_episode(*rows.arrays, self.table, self.settings, self.replacing))
