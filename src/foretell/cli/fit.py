@@ -33,6 +33,7 @@ def fit(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a self-contained page.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     alpha: Annotated[str | None, _tuning("--alpha", "STEP", "The step size: a number, or 1/n.")] = None,
+    decay: Annotated[float | None, _tuning("--decay", "RATE", "The n-th step is alpha / (1 + decay (n - 1)).")] = None,
     lambda_: Annotated[float | None, _tuning("--lambda", "0..1", "How slowly traces decay.")] = None,
     trace: Annotated[str | None, _tuning("--trace", "KIND", "accumulating or replacing.")] = None,
     update: Annotated[str | None, _tuning("--update", "WHEN", "step, episode or batch.")] = None,
@@ -52,7 +53,7 @@ def fit(
     for path in filter(None, (save, report)):
         check_writable(path)
     tuning = {"alpha": _number_if_one(alpha), "lambda_": lambda_, "trace": trace, "update": update, "initial": initial}
-    tuning |= {"refresh": refresh, "model": model, "penalty": penalty}
+    tuning |= {"decay": decay, "refresh": refresh, "model": model, "penalty": penalty}
     with progress_bar():
         estimate = fit_logs(
             logs,

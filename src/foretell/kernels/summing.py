@@ -12,7 +12,7 @@ LogArrays = tuple[Indices, Floats, Offsets, Flags]
 
 @kernel
 def count_visits(log: LogArrays, weights: Floats, first: int, stop: int, counts: Floats, extremes: Floats) -> None:
-    """Add episodes first to stop to each state's visits, episodes and endings, which are the columns of `counts`.
+    """Add episodes first to stop to each state's visits, episodes, endings and stops: the columns of `counts`.
 
     `extremes` holds the least and greatest reward, the least and greatest undiscounted return, and the greatest
     distance of a reward from −1, 0 or 1, as |r³ − r|.
@@ -26,6 +26,7 @@ def count_visits(log: LogArrays, weights: Floats, first: int, stop: int, counts:
         if finished[episode]:
             counts[states[last], 2] += weight
         else:
+            counts[states[last], 3] += weight
             last -= 1
         total = 0.0
         for row in range(last, offsets[episode] - 1, -1):

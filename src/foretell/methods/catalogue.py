@@ -6,12 +6,13 @@ from typing import Any
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
 from foretell.errors import InputError, quoted, suggestion
+from foretell.methods.differences import with_differences
 from foretell.methods.method import Method, Settings
 from foretell.methods.values import Values
 
 # Imported only as far as needed, so that the default method does not wait for the learners.
 _FAMILIES = ("chains", "ordered")
-_OPTIONS = ("alpha", "lambda_", "trace", "update", "initial", "refresh", "model", "penalty")
+_OPTIONS = ("alpha", "decay", "lambda_", "trace", "update", "initial", "refresh", "model", "penalty")
 
 
 def method_named(name: str) -> Method:
@@ -50,4 +51,5 @@ def fit_log(log: Log, method: str, settings: Settings) -> Values:
         return fit_features(log, settings)
     row = method_named(method)
     check_options(row, settings)
-    return row.fit(log, settings)
+    values = row.fit(log, settings)
+    return values if log.origin.by is None else with_differences(values)

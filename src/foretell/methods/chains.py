@@ -1,18 +1,21 @@
 """`auto`, `ce`, `mc` and `mc-first`: the methods that solve a log's sums, in whatever order the episodes come."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from foretell.episodes.keys import stable_keys
 from foretell.episodes.log import Log
-from foretell.methods.blend import blend
+from foretell.errors import quoted
+from foretell.kernels.compiling import Flags
+from foretell.methods.auto import Blend
 from foretell.methods.method import Method, Settings
 from foretell.methods.values import Intervals, Transitions, Values
-from foretell.solving.chains import solve_log
-from foretell.solving.intervals import critical_values, doubt_from_cuts, score_interval
-from foretell.solving.noise import Noise, room
-from foretell.solving.tally import Tallying
+from foretell.solving.chains import Solution, solve_log
+from foretell.solving.intervals import Doubt
+from foretell.solving.noise import Noise
+from foretell.solving.tally import Tally, Tallying
 
 
 def tallying(method: str, settings: Settings) -> Tallying:
@@ -26,58 +29,66 @@ def fit_chain(method: str, log: Log, settings: Settings) -> Values:
     tally, solutions = solve_log(log, tallying(method, settings))
     census = tally.census
     bounds = census.extremes.bounds(np.concatenate([each.value for each in solutions.values()]))
-    keys = stable_keys(tally.labels.frame)
-    noise = {
-        kind: Noise.of(
-            solutions[kind],
-            sums.errors(solutions[kind].value, settings.discount),
-            census.episodes,
-            keys,
-            bounds,
-            1 if kind == "ce" else 2,
-        )
-        for kind, sums in tally.grouped.items()
-    }
-    columns = {}
+    noise = {kind: Noise.of(tally, kind, solutions[kind], settings.discount, bounds) for kind in tally.grouped}
+    doubts = {kind: Doubt.of(solutions[kind], noise[kind], census.extremes) for kind in noise}
     main = solutions["ce" if method == "auto" else method]
-    value = main.shown
-    intervals = None
+    value, notes = main.shown, _notes_on_nulls(tally, main)
+    columns: dict[str, NDArray[Any]] = {}
     if method == "auto":
-        mc, ce = solutions["mc"], solutions["ce"]
-        influence = noise["ce"].influence - noise["mc"].influence
-        variance = (
-            np.maximum(
-                (influence**2).sum(axis=1), noise["mc"].dispersion * room(ce.value, bounds) - noise["ce"].variance
-            )
-            + 1e-300
-        )
-        weight, _ = blend(ce.value - mc.value, variance, census.episodes, influence)
-        value = weight * ce.shown + (1 - weight) * mc.value
-        dispersion = weight * noise["ce"].dispersion + (1 - weight) * noise["mc"].dispersion
-        columns = {"mc": mc.shown, "ce": ce.shown, "history_matters": weight < 0}
-    elif noise:
-        dispersion = noise[method].dispersion
-    if settings.level is not None:
-        low, high = score_interval(
-            value, dispersion, critical_values(settings.level, np.minimum(census.episodes, 1000)), bounds
-        )
-        fall, rise = doubt_from_cuts(main, census.extremes)
-        intervals = Intervals(
-            np.clip(low - fall, *bounds), np.clip(high + rise, *bounds), np.sqrt(dispersion * room(value, bounds))
-        )
-    steps = tally.totals["ce"].links.tocoo()
+        blend = Blend(solutions["mc"], solutions["ce"], noise["mc"], noise["ce"], bounds)
+        value, doubts["auto"] = blend.value, blend.doubt(doubts["mc"], doubts["ce"])
+        columns = {kind: np.clip(each.shown, *bounds) for kind, each in solutions.items()}
+        columns["history_matters"] = blend.history_matters
+        notes += _notes_on_history(tally, blend.history_matters)
+    value = np.clip(value, *bounds)  # of rounding errors
     return Values(
-        tally.labels,
-        value,
-        census.visits,
-        census.episodes,
-        census.total,
-        census.unfinished,
-        intervals,
-        columns,
-        bounds,
-        transitions=Transitions(steps.row, steps.col, steps.data.real, steps.data.imag / steps.data.real),
+        labels=tally.labels,
+        value=value,
+        visits=census.visits,
+        episodes=census.episodes,
+        total_episodes=census.total,
+        unfinished_episodes=census.unfinished,
+        intervals=Intervals(*doubts[method].error_bars(value, settings.level, bounds)) if settings.level else None,
+        columns=columns,
+        bounds=bounds,
+        notes=tuple(notes),
+        transitions=transitions_of(tally),
+        absent=census.absent,
     )
+
+
+def transitions_of(tally: Tally) -> Transitions:
+    """The distinct steps of a log, with their counts and mean rewards."""
+    steps = tally.totals["ce"].links.tocoo()
+    return Transitions(steps.row, steps.col, steps.data.real.copy(), steps.data.imag / steps.data.real)
+
+
+def _notes_on_nulls(tally: Tally, solution: Solution) -> list[str]:
+    notes = []
+    if (null := ~solution.known & ~tally.census.absent).any():
+        notes.append(f"No value for {_some(tally, null)}: too few of the episodes there were followed to an ending.")
+    if tally.cut:
+        episodes = "1 unfinished episode was" if tally.cut == 1 else f"{tally.cut:,.0f} unfinished episodes were"
+        notes.append(f"{episodes} cut back to the last state that has a value, which widens the intervals.")
+    return notes
+
+
+def _notes_on_history(tally: Tally, flagged: Flags) -> list[str]:
+    if not flagged.any():
+        return []
+    return [
+        f"History matters in {_some(tally, flagged)}: what follows depends on how an episode got there, so the values "
+        "lean on plain averages of outcomes. Try --history 1, or a richer state."
+    ]
+
+
+def _some(tally: Tally, chosen: Flags) -> str:
+    """How many states are chosen, and the names of the most visited."""
+    index = np.flatnonzero(chosen)
+    index = index[tally.labels.take(index).natural_order()]
+    busiest = index[np.argsort(-tally.census.visits[index], kind="stable")[:3]]
+    names = ", ".join(quoted(name, 40) for name in tally.labels.take(busiest).text())
+    return f"state {names}" if len(index) == 1 else f"{len(index):,} states ({names}{', …' * (len(index) > 3)})"
 
 
 METHODS = tuple(Method(name, partial(fit_chain, name)) for name in ("auto", "ce", "mc", "mc-first"))

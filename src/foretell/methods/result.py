@@ -24,7 +24,8 @@ class Result:
     @cached_property
     def order(self) -> Offsets:
         """The index of the state in each row of `table`."""
-        return self.values.labels.natural_order()
+        order, absent = self.values.labels.natural_order(), self.values.absent
+        return order if absent is None else order[~absent[order]]
 
     @cached_property
     def table(self) -> pl.DataFrame:

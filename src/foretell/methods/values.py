@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from foretell.episodes.labels import Labels
-from foretell.kernels.compiling import Floats, Indices
+from foretell.kernels.compiling import Flags, Floats, Indices
 
 
 class Intervals(NamedTuple):
@@ -57,5 +57,7 @@ class Values:
     notes: tuple[str, ...] = ()
     """What the summary should say about the fit, in whole sentences."""
     transitions: Transitions | None = None
+    absent: Flags | None = None
+    """The states that have a label but no row. Tables leave them out."""
     model: RowModel | None = None
     """Set where rows are described by features. The states are then only a summary of its predictions."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foretell.episodes.episodes import Episodes
-from foretell.kernels.compiling import Floats, Indices
+from foretell.kernels.compiling import Flags, Floats, Indices
 from foretell.kernels.summing import count_visits
 from foretell.kernels.threads import in_threads, spans
 
@@ -39,7 +39,7 @@ class Census:
     """Weighted counts. The last row of an unfinished episode is not a visit."""
 
     counts: Floats
-    """One row per state: visits, episodes and endings."""
+    """One row per state: visits, episodes, endings, and unfinished episodes that stop there."""
     extremes: Extremes
     total: float
     unfinished: float
@@ -49,7 +49,7 @@ class Census:
         weights = np.ones(len(log)) if log.weights is None else log.weights
 
         def count(span: tuple[int, int]) -> Census:
-            counts, extremes, part = np.zeros((len(log.labels), 3)), np.zeros(5), slice(*span)
+            counts, extremes, part = np.zeros((len(log.labels), 4)), np.zeros(5), slice(*span)
             count_visits(log.arrays, weights, *span, counts, extremes)
             unfinished = weights[part][~log.finished[part]]
             return cls(counts, Extremes(*extremes.tolist()), float(weights[part].sum()), float(unfinished.sum()))
@@ -69,9 +69,14 @@ class Census:
     def endings(self) -> Floats:
         return self.counts[:, 2]
 
+    @property
+    def absent(self) -> Flags:
+        """The states that have a label but no row, as in a sample of a task or a part of a log."""
+        return np.asarray(~self.counts.any(axis=1))
+
     def moved(self, places: Indices, size: int) -> Census:
         """The same counts among `size` states, with state i at places[i]."""
-        counts = np.zeros((size, 3))
+        counts = np.zeros((size, 4))
         counts[places] = self.counts
         return Census(counts, self.extremes, self.total, self.unfinished)
 

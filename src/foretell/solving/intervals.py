@@ -1,43 +1,60 @@
 """Intervals that lean away from a bound and never cross it."""
 
+from __future__ import annotations
+
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import stdtrit
 
 from foretell.kernels.compiling import Floats
 from foretell.solving.census import Extremes
 from foretell.solving.chains import Solution
-from foretell.solving.noise import Bounds
+from foretell.solving.noise import Bounds, Noise, room
+
+
+class Doubt(NamedTuple):
+    """All that an interval allows for, by state."""
+
+    downward: Floats
+    """The dispersion (see `Noise`) that sets the lower end."""
+    upward: Floats
+    freedom: Floats
+    fall: Floats
+    """How far the value would fall if the visits that were cut off had gone as badly as any."""
+    rise: Floats
+
+    @classmethod
+    def of(cls, solution: Solution, noise: Noise, extremes: Extremes) -> Doubt:
+        value = solution.value
+        fall = rise = np.zeros_like(value)
+        if solution.lost.any():
+            worst, best = min(extremes.least_return, value.min()), max(extremes.greatest_return, value.max())
+            gaps = np.column_stack([value - worst, best - value])
+            fall, rise = np.minimum(solution.system.spread(gaps * (solution.visits * solution.lost)[:, None]), gaps).T
+        return cls(noise.dispersion, noise.dispersion, noise.freedom, fall, rise)
+
+    def error_bars(self, values: Floats, level: float, bounds: Bounds) -> tuple[Floats, Floats, Floats]:
+        """The low and high ends, and the standard error."""
+        critical = critical_values(level, self.freedom) ** 2
+        low = values + _score_limits(values, critical * self.downward, bounds)[0] - self.fall
+        high = values + _score_limits(values, critical * self.upward, bounds)[1] + self.rise
+        down, up = _score_limits(values, (self.downward + self.upward) / 2, bounds)
+        return np.clip(low, bounds[0], values), np.clip(high, values, bounds[1]), (up - down) / 2
 
 
 def critical_values(level: float, freedom: Floats) -> Floats:
-    """Student's two-sided quantile for each number of degrees of freedom, rounded down."""
-    whole = np.maximum(freedom + 1e-6, 1).astype(np.int64)
-    return np.asarray(stdtrit(np.arange(1, whole.max(initial=1) + 1), (1 + level) / 2)[whole - 1])
+    """Student's two-sided quantile for each number of degrees of freedom, between those of whole numbers."""
+    whole = np.arange(2, freedom.max(initial=2) + 1)
+    return np.asarray(np.interp(freedom, whole, -stdtrit(whole, (1 - level) / 2)))
 
 
-def score_interval(values: Floats, dispersion: Floats, critical: Floats, bounds: Bounds) -> tuple[Floats, Floats]:
-    """Every μ with (value − μ)² ≤ critical² · dispersion · room(μ). For a chance this is Wilson's interval."""
-    lower, upper = bounds
-    k = critical**2 * dispersion
-    below, above = np.maximum(values - lower, 0), np.maximum(upper - values, 0)
-    # room(value + d) = space + slope·d − bend·d²
-    if np.isfinite(bounds).all():
-        space, slope, bend = below * above, above - below, 1.0
-    else:
-        side = float(np.isfinite(lower)) - float(np.isfinite(upper))
-        space = np.minimum(below, above) if side else np.ones_like(values)
-        slope, bend = np.full_like(values, side), 0.0
+def _score_limits(values: Floats, k: Floats, bounds: Bounds) -> tuple[Floats, Floats]:
+    """The least and greatest d with d² ≤ k · room(value + d). For a chance this gives Wilson's interval."""
+    lower, upper = np.isfinite(bounds)
+    # room(value + d) = room(value) + slope·d − bend·d²
+    bend = float(lower and upper)
+    slope = sum(bounds) - 2 * values if bend else float(lower) - float(upper)
     middle = k * slope / (2 + 2 * k * bend)
-    half = np.sqrt(middle**2 + k * space / (1 + k * bend))
-    return values + (middle - half), values + (middle + half)
-
-
-def doubt_from_cuts(solution: Solution, extremes: Extremes) -> tuple[Floats, Floats]:
-    """How far each value would fall and rise if the visits that were cut off had gone as badly or as well as any."""
-    value = solution.value
-    if not solution.lost.any():
-        return np.zeros_like(value), np.zeros_like(value)
-    worst, best = min(extremes.least_return, value.min()), max(extremes.greatest_return, value.max())
-    at_stake = solution.visits * solution.lost
-    fall, rise = solution.system.spread(np.column_stack([at_stake * (value - worst), at_stake * (best - value)])).T
-    return np.minimum(fall, value - worst), np.minimum(rise, best - value)
+    half = np.sqrt(middle**2 + k * room(values, bounds) / (1 + k * bend))
+    return middle - half, middle + half
