@@ -35,8 +35,8 @@ class RandomWalk(Task):
         )
         super().__init__("random walk", moves)
         self._outcomes = left, right
-        self._from_left: Floats = states + 1.0
-        self._from_right: Floats = size - states + 0.0
+        self._from_left: Floats = np.arange(1.0, size + 1)
+        self._from_right: Floats = self._from_left[::-1]
 
     @cached_property
     def values(self) -> Floats:

@@ -1,0 +1,79 @@
+"""The paper's two experiments on the five-state walk, for training sets of several sizes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from foretell.evaluation.curves import Runs
+from foretell.kernels.compiling import Floats
+from foretell.papers.batches import in_batches
+from foretell.papers.evidence import rms_error
+from foretell.papers.sutton_1988 import published
+from foretell.tasks import random_walk
+
+WALK = random_walk(5)
+INITIAL = 0.5
+STATED, INFERRED = 10, 5
+SIZES = (3, 4, INFERRED, 6, 7, STATED)
+LAMBDAS = tuple(step / 10 for step in range(11))
+ALPHAS = tuple(step / 20 for step in range(13))
+
+
+@dataclass(frozen=True)
+class Results:
+    """The RMS error on each training set."""
+
+    repeated: Floats
+    """By size of set, published λ and set."""
+    once: Floats
+    """By size of set, λ, α and set, with an update after each walk."""
+    stepwise: Floats
+    """By λ, α and set of the stated size, with an update after each step."""
+
+    @property
+    def sets(self) -> int:
+        return int(self.repeated.shape[-1])
+
+    def figure_3(self, walks: int) -> Floats:
+        return np.asarray(self.repeated[SIZES.index(walks)])
+
+    def figure_4(self, walks: int, lambda_: float) -> Floats:
+        return np.asarray(self.once[SIZES.index(walks), LAMBDAS.index(lambda_)])
+
+    def figure_5(self, walks: int) -> tuple[Floats, Floats]:
+        return at_best_alpha(self.once[SIZES.index(walks)])
+
+
+def at_best_alpha(errors: Floats) -> tuple[Floats, Floats]:
+    """For each λ, the α with the least mean error, and its error on each set."""
+    best = errors.mean(axis=-1).argmin(axis=-1)
+    return np.array(ALPHAS)[best], errors[np.arange(len(errors)), best]
+
+
+def at_published_lambdas(errors: Floats) -> Floats:
+    """The rows of the λ that were read off the figures."""
+    return errors[[LAMBDAS.index(lambda_) for lambda_ in published.LAMBDAS]]
+
+
+def run(sets: int, random: np.random.Generator) -> Results:
+    """Every method sees the same sets, and a smaller set is the start of a larger one."""
+    return Results(**in_batches(_measure, sets, 500, random))
+
+
+def _measure(sets: int, random: np.random.Generator) -> dict[str, Floats]:
+    runs = Runs.deal(WALK.sample(sets * STATED, random), sets, WALK.labels)
+
+    def errors(sizes: tuple[int, ...], **options: Any) -> Floats:
+        return rms_error(runs.curves("td", sizes, unvisited=INITIAL, initial=INITIAL, **options), WALK.values)
+
+    def swept(sizes: tuple[int, ...], update: str) -> Floats:
+        grid = [[errors(sizes, alpha=alpha, lambda_=each, update=update) for alpha in ALPHAS] for each in LAMBDAS]
+        return np.moveaxis(np.array(grid), 2, 0)
+
+    repeated = [errors(SIZES, alpha=0.01, lambda_=each, update="batch") for each in published.LAMBDAS]
+    return {
+        "repeated": np.stack(repeated, axis=1),
+        "once": swept(SIZES, "episode"),
+        "stepwise": swept((STATED,), "step")[0],
+    }
