@@ -102,14 +102,24 @@ def test_labels_stay_text_in_a_heat_map(visit):
     assert page.locator(".heat i").all_text_contents() == ["20.0%", "40.0%", "10.0%", "30.0%"]
 
 
+def test_each_cell_of_a_heat_map_stands_under_its_column_and_beside_its_row(visit):
+    page = visit(made.result({"bases": list("aaabbb"), "outs": [0, 1, 2] * 2}, np.arange(6) / 10))
+
+    def middle(selector, text):
+        box = page.locator(f".heat {selector}", has_text=text).bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    assert middle("i", "50.0%") == pytest.approx((middle(".top", "2")[0], middle("span.side", "b")[1]), abs=1)
+
+
 def test_100_000_states_make_a_small_page(visit):
     states = 100_000
     page = visit(made.result([f"page {n}" for n in range(states)], np.arange(states) / states, visits=range(states)))
     assert page.evaluate("document.querySelectorAll('*').length") < 1000
-    assert page.text_content("#shown") == "Showing 25 of 100,000."
+    assert page.text_content("#shown") == "Showing 15 of 100,000."
     sort_by(page, "page")
     assert column(page)[:3] == ["page 0", "page 1", "page 2"]
     page.click("#more")
-    assert len(column(page)) == 225
+    assert len(column(page)) == 215
     page.fill("#search", "54321")
     assert column(page, 2) == ["54.3%"]

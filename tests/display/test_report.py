@@ -42,6 +42,12 @@ def test_overlapping_intervals_are_not_called_a_difference():
     assert "too small to be sure" in headline(made.result(["a", "b"], [0.4, 0.5], margin=0.2))
 
 
+def test_the_luckiest_of_many_equal_states_is_seldom_called_a_difference():
+    draws = np.random.default_rng(0).normal(0.5, 0.01, (40, 500))
+    doubts = [headline(made.result([f"s{n}" for n in range(500)], value)).count("too small") for value in draws]
+    assert sum(doubts) >= 34
+
+
 def test_two_groups_are_compared_where_most_episodes_pass():
     result = made.two_groups()
     result.values.episodes[:] = [900, 100, 900, 100]

@@ -25,13 +25,14 @@ def test_the_table_of_a_funnel():
     assert as_text(made.funnel()).splitlines() == [
         'Chance of reaching "paid", by page',
         "",
-        "page       value                      95% interval  visits  episodes",
-        "checkout   80.0%  ████████████████  78.0% to 82.0%     150       150",
-        "pricing *  25.0%  █████             23.0% to 27.0%     500       500",
-        "home       10.0%  ██                 8.0% to 12.0%   1,200     1,200",
-        "limbo          –                                 –       0         0",
+        "page       value                    95% interval     mc     ce  visits  episodes",
+        "checkout   80.0%  ██████████████  78.0% to 82.0%  80.0%  80.0%     150       150",
+        "pricing *  25.0%  ████▍           23.0% to 27.0%  26.0%  20.0%     500       500",
+        "home       10.0%  █▊               8.0% to 12.0%  10.0%  10.0%   1,200     1,200",
+        "limbo          –                               –      –      –       0         0",
         "",
         "* History matters: what follows also depends on how an episode got here.",
+        "  The value leans on what really followed (mc), not on a Markov chain (ce).",
         "– The log cannot give this value.",
     ]
 
@@ -81,6 +82,16 @@ def test_labels_stay_text():
 
 def test_a_result_without_intervals_or_values_still_prints():
     assert body(made.result(["a"], [np.nan], margin=None)) == [["a", "–", "100", "100"]]
+
+
+def test_states_that_never_occurred_are_left_out():
+    result = made.result(["a", "b", "c"], [0.1, np.nan, 0.3], absent=np.array([False, True, False]))
+    assert [row[0] for row in body(result)] == ["c", "a"]
+    assert "2 states" in summary(result)[0] and "most visited" not in as_text(result)
+
+
+def test_a_result_with_no_state_prints_its_headings():
+    assert as_text(made.result({"page": pl.Series([], dtype=pl.String)}, [])).endswith("value  visits  episodes")
 
 
 def test_a_discounted_chance_is_no_percentage():

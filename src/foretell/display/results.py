@@ -8,14 +8,14 @@ import numpy as np
 
 from foretell.display.numbers import NULL, count
 from foretell.display.output import check_destination, emit
-from foretell.display.tables import HOW_TO_GET_ALL, ROWS_SHOWN, Column, Sheet, shortened
+from foretell.display.tables import HOW_TO_GET_ALL, ROWS_SHOWN, Column, Sheet, room_left, shortened, terminal_width
 from foretell.display.terminal import print_text
 from foretell.display.view import View
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.methods.result import Result
 
-_BAR_CELLS = 16
+_SHORTEST_BAR, _LONGEST_BAR = 5, 16
 _ROWS_IN_PYTHON = 30
 _ALL_IN_PYTHON = "All are in .table."
 
@@ -26,7 +26,7 @@ def show(result: Result, format: str | None, path: Path | None) -> None:
         emit(result.table, format, path)
         return
     can_draw = (sys.stdout.encoding or "").lower().startswith("utf")
-    print_text(_sheet(View(result), ROWS_SHOWN, HOW_TO_GET_ALL, bars=can_draw).for_terminal())
+    print_text(_sheet(View(result), ROWS_SHOWN, HOW_TO_GET_ALL, terminal_width() if can_draw else 0).for_terminal())
 
 
 def as_text(result: Result) -> str:
@@ -56,16 +56,20 @@ def _html_text(text: str) -> str:
     return html.escape(text).replace("$", "<span>$</span>")
 
 
-def _sheet(view: View, limit: int, how_to_get_all: str, bars: bool = True) -> Sheet:
+def _sheet(view: View, limit: int, how_to_get_all: str, width: int = 80) -> Sheet:
+    """The bars get what the other columns leave of `width`."""
     rows = view.most_visited(limit)
-    columns = [*_label_columns(view, rows), *_value_columns(view, rows, bars), *_comparison_columns(view, rows)]
+    columns = [*_label_columns(view, rows), *_value_columns(view, rows), *_comparison_columns(view, rows)]
     columns += [
         Column("visits", [count(each) for each in view.values.visits[rows]], style="dim"),
-        Column("episodes", [count(each) for each in view.values.episodes[rows]], style="dim", spare=3),
+        Column("episodes", [count(each) for each in view.values.episodes[rows]], style="dim", spare=1),
     ]
+    room = min(room_left(columns, width), _LONGEST_BAR)
+    if room >= _SHORTEST_BAR and (bars := _bars(view.value[rows], room)):
+        columns.insert(len(view.label_columns) + 1, Column("", bars, text=True, style="cyan"))
     notes = _footnotes(view, rows)
-    if len(rows) < len(view.value):
-        notes.append(f"The {len(rows)} most visited of {len(view.value):,} states. {how_to_get_all}")
+    if len(rows) < len(view.order):
+        notes.append(f"The {len(rows)} most visited of {len(view.order):,} states. {how_to_get_all}")
     return Sheet(columns, view.title, tuple(notes))
 
 
@@ -77,10 +81,8 @@ def _label_columns(view: View, rows: Offsets) -> list[Column]:
     return [Column(shortened(name), column, text=True) for name, column in cells.items()]
 
 
-def _value_columns(view: View, rows: Offsets, bars: bool) -> list[Column]:
+def _value_columns(view: View, rows: Offsets) -> list[Column]:
     columns = [Column("value", [view.digits(each) for each in view.value[rows]], style="bold")]
-    if bars and (drawn := _bars(view.value[rows])):
-        columns.append(Column("", drawn, text=True, style="cyan", spare=2))
     if view.has_intervals:
         columns.append(
             Column(view.interval_name, _aligned([view.digits.span(view.low[i], view.high[i]) for i in rows]))
@@ -89,11 +91,11 @@ def _value_columns(view: View, rows: Offsets, bars: bool) -> list[Column]:
 
 
 def _comparison_columns(view: View, rows: Offsets) -> list[Column]:
-    """The difference between two groups, once per state; else the two estimates that disagree where history matters."""
+    """The difference between two groups, once per state; else the method's own estimates, where they say something."""
     extra = view.values.columns
     if "difference" not in extra:
-        shown = [name for name in ("mc", "ce") if name in extra and view.history_matters[rows].any()]
-        return [Column(name, [view.digits(each) for each in extra[name][rows]], style="dim", spare=4) for name in shown]
+        shown = ["mc", "ce"] if view.history_matters[rows].any() else extra.keys() & {"observed"}
+        return [Column(name, [view.digits(each) for each in extra[name][rows]], style="dim", spare=2) for name in shown]
     cells = []
     for i, second in zip(rows, view.group_of[rows] == view.groups[-1], strict=True):
         change, low, high = (extra[name][i] for name in ("difference", "difference_low", "difference_high"))
@@ -110,6 +112,7 @@ def _footnotes(view: View, rows: Offsets) -> list[str]:
         notes.append(f"difference: {second} minus {first}{unit}.")
     if view.history_matters[rows].any():
         notes.append("* History matters: what follows also depends on how an episode got here.")
+        notes.append("  The value leans on what really followed (mc), not on a Markov chain (ce).")
     if np.isnan(view.value[rows]).any():
         notes.append(f"{NULL} The log cannot give this value.")
     return notes
@@ -118,17 +121,17 @@ def _footnotes(view: View, rows: Offsets) -> list[str]:
 def _aligned(spans: list[str]) -> list[str]:
     """Intervals padded so that their upper ends line up too."""
     parts = [span.rpartition(" to ") for span in spans]
-    width = max(len(high) for _, _, high in parts)
+    width = max((len(high) for _, _, high in parts), default=0)
     return [low + to + high.rjust(width) for low, to, high in parts]
 
 
-def _bars(values: Floats) -> list[str]:
+def _bars(values: Floats, room: int) -> list[str]:
     """Bars from zero, in eighths of a cell to the right and in whole cells to the left."""
     known = np.nan_to_num(values, posinf=0, neginf=0)
     left, right = min(known.min(initial=0), 0), max(known.max(initial=0), 0)
     if left == right:
         return []
-    cells = known / (right - left) * _BAR_CELLS
+    cells = known / (right - left) * (room - bool(left and right))
     zero = round(-cells.min(initial=0))
     return [
         " " * (zero + round(size)) + "█" * -round(size)

@@ -14,7 +14,7 @@ def summary(result: Result) -> list[str]:
     sizes = [counted(origin.rows, "row")] if origin.rows else []
     sizes.append(counted(values.total_episodes, "episode") + unfinished)
     if values.model is None:
-        sizes.append(counted(len(values.labels), "state"))
+        sizes.append(counted(len(result.order), "state"))
     lines = [f"Read {sources(origin.sources)}: {', '.join(sizes)}."]
     if origin.roles:
         lines.append(f"Using {'; '.join(f'{role}: {column}' for role, column in origin.roles.items())}.")

@@ -100,6 +100,11 @@ def sheet_of(head: pl.DataFrame, rows: int) -> Sheet:
     return Sheet(columns, notes=(cut,) if rows > head.height else ())
 
 
+def room_left(columns: list[Column], width: int) -> int:
+    """How wide a further column could be."""
+    return width - _total([*(column.width for column in columns), 0])
+
+
 def _fitted(columns: list[Column], width: int) -> tuple[list[Column], list[int]]:
     """The columns that there is room for, and their widths."""
     while _total([column.width for column in columns]) > width and (spare := max(each.spare for each in columns)):

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from foretell.display.numbers import Digits
+from foretell.display.bins import readable
+from foretell.display.numbers import NULL, Digits
 from foretell.display.tables import shortened
 from foretell.display.terminal import visible
 from foretell.episodes.labels import Labels
@@ -31,13 +32,17 @@ class View:
         self.states = values.labels.frame.drop(self.by or [])
         """The columns of the labels, without that of the groups."""
         self.label_columns = [*self.states.columns, *([self.by] if self.by else [])]
+        self.is_time = bool(result.origin.options.get("time_until"))
         chances = values.bounds == (0, 1) or result.origin.quantity.startswith("chance")
         self.digits = Digits.suiting(values.value, percent=chances and result.settings.discount == 1)
 
     @property
     def quantity(self) -> str:
-        discount = self.result.settings.discount
-        return visible(self.result.origin.quantity) + ("" if discount == 1 else f" (discount {discount:g})")
+        """What a value means. The expectation of a column that holds only 0 and 1 is its chance."""
+        quantity, discount = visible(self.result.origin.quantity), self.result.settings.discount
+        if self.digits.percent and quantity.startswith('expected "'):
+            return "chance of" + quantity.removeprefix("expected").removesuffix(" still to come")
+        return quantity + ("" if discount == 1 else f" (discount {discount:g})")
 
     @property
     def title(self) -> str:
@@ -68,7 +73,7 @@ class View:
     @cached_property
     def family(self) -> Offsets:
         """Numbers the states in order of label. A state has the same number in each of its groups."""
-        order = Labels(self.states).natural_order() if self.by else self.result.order
+        order = Labels(self.states).natural_order()
         family = np.empty(len(order), np.int64)
         family[order] = self.states[order].to_struct().rle_id() if self.by else np.arange(len(order))
         return family
@@ -87,10 +92,15 @@ class View:
             rank = -means[self.family]
         return order[np.lexsort((self.family[order], rank[order]))]
 
+    @cached_property
+    def family_visits(self) -> Floats:
+        """The visits to each state in all of its groups."""
+        return np.bincount(self.family, self.values.visits)[self.family].astype(np.float64)
+
     def most_visited(self, limit: int) -> Offsets:
         """At most `limit` of `order`, keeping each state's groups together where they fit."""
-        visits = np.bincount(self.family, self.values.visits)[self.family[self.order]]
-        kept = np.argsort(-visits, kind="stable")[: limit - limit % min(len(self.groups) or 1, limit)]
+        whole_families = limit - limit % min(len(self.groups) or 1, limit)
+        kept = np.argsort(-self.family_visits[self.order], kind="stable")[:whole_families]
         return self.order if len(self.order) <= limit else self.order[np.sort(kept)]
 
     def names(self, indices: Offsets | list[int], limit: int = 60, grouped: bool = True) -> list[str]:
@@ -101,15 +111,23 @@ class View:
     def describe(self, frame: pl.DataFrame, limit: int = 60) -> list[str]:
         """Labels in words. Bare numbers and bins carry the name of their column."""
         if self.values.model:
-            return [shortened(": ".join(map(str, row)), limit) for row in frame.rows()]
-        if not self.has_names:
-            frame = frame.select(_introduced(column) for column in frame.iter_columns())
-        return [shortened(text, limit) for text in Labels(frame).text()]
+            return [
+                shortened(f"{feature}: {level}", limit)
+                for feature, level in zip(frame[:, 0], readable(frame[:, 1]), strict=True)
+            ]
+        width = self.states.width
+        size = max(width // (1 + (self.result.origin.options.get("history") or 0)), 1)
+        # Earlier states repeat the columns of the present one, whose names need saying only once.
+        columns = [
+            readable(column) if self.has_names or size <= number < width else _introduced(column)
+            for number, column in enumerate(frame)
+        ]
+        return [shortened(_phrase(row, width, size), limit) for row in zip(*columns, strict=True)]
 
     @property
     def is_sequence(self) -> bool:
         """Whether the states are so many numbers or bins of one column that they are best drawn as a line."""
-        return self.states.width == 1 and not self.has_names and bool(self.family.max() >= _MOST_BARS)
+        return self.states.width == 1 and not self.has_names and len(np.unique(self.family[self.order])) > _MOST_BARS
 
 
 def capitalised(text: str) -> str:
@@ -120,7 +138,15 @@ def joined(words: list[str]) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 2 else words)
 
 
-def _introduced(column: pl.Series) -> pl.Expr:
-    text = pl.lit(column.cast(pl.String))
-    wordless = ~text.str.contains(r"\p{L}") | pl.lit(column.dtype in (pl.Enum, pl.Boolean))
-    return pl.when(wordless).then(pl.lit(f"{column.name} ") + text).otherwise(text).alias(column.name)
+def _phrase(cells: tuple[str | None, ...], width: int, size: int) -> str:
+    """The first `width` cells hold the state and each earlier one, `size` cells apiece. Any other is the group."""
+    moments = [cells[start : start + size] for start in range(0, width, size)]
+    known = [moment for number, moment in enumerate(moments) if number == 0 or any(moment)]
+    phrase = " after ".join(", ".join(cell or NULL for cell in moment) for moment in known)
+    return "".join([phrase, *(f" ({group})" for group in cells[width:])])
+
+
+def _introduced(column: pl.Series) -> pl.Series:
+    text = readable(column)
+    speaks_for_itself = text.str.contains(r"\p{L}").fill_null(True) & (column.dtype not in (pl.Enum, pl.Boolean))
+    return text.zip_with(speaks_for_itself, f"{column.name} " + text)

@@ -42,7 +42,7 @@ def value_axis(axis: Axis, name: str, percent: bool = False) -> None:
 
 def label_ticks(axis: Axis, labels: Sequence[str], most: int = 60, slanted: bool = False) -> None:
     """Put `labels` at 0, 1, 2 and so on, skipping evenly if there are more than `most`."""
-    every = -(-len(labels) // most)
+    every = -(-len(labels) // most) or 1
     slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axis.set_ticks(range(0, len(labels), every), labels[::every], **slant, **PLAIN)
 

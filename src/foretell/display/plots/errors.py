@@ -10,8 +10,8 @@ from foretell.display.shapes.colours import BLUE, MUTED, SERIES
 from foretell.display.tables import shortened
 from foretell.errors import InputError, quoted, suggestion
 
-_ALONG = ("trial", "episode", "episodes", "alpha", "lambda_", "lambda")
-_MEASURES = ("rmse", "error", "std_error", "runs", "diverged")
+_ALONG = ("trial", "episode", "episodes", "alpha", "lambda")
+_MEASURES = ("rmse", "std_error")
 
 
 def calibration(held_out: pl.DataFrame, ax: Axes | None = None) -> Axes:
@@ -34,27 +34,27 @@ def calibration(held_out: pl.DataFrame, ax: Axes | None = None) -> Axes:
 def learning_curves(table: pl.DataFrame, ax: Axes | None = None, *, x: str | None = None, y: str = "rmse") -> Axes:
     """Error against `x`, within a band of one standard error, with a line for each setting of the other columns.
 
-    `x` is by default the first of trial, episode, alpha and lambda_ that varies.
+    `x` is by default the first of trial, episode, alpha and lambda that varies.
     """
     _require(table, [y, *([x] if x else [])])
-    varying = [name for name in table.columns if name not in (y, *_MEASURES) and table[name].n_unique() > 1]
+    varying = [name for name in table.columns if not name.endswith((y, *_MEASURES)) and table[name].n_unique() > 1]
     x = x or next((name for name in _ALONG if name in varying), None)
     if x is None or not table[x].dtype.is_numeric():
         raise InputError(f"Name a column of numbers to plot along with x=. These vary: {varying}.")
     settings = [name for name in varying if name != x]
-    ax = prepared(ax, f"Error by {shortened(x.rstrip('_'), 40)}")
+    ax = prepared(ax, f"Error by {shortened(x, 40)}")
     entries: dict[str, Artist] = {}
     for number, line in enumerate(table.partition_by(settings) if settings else [table]):
         line = line.sort(x)
         colour, dashes = SERIES[number % len(SERIES)], ("-", "--", ":", "-.")[number // len(SERIES) % 4]
         errors = line[y].cast(pl.Float64).to_numpy()
-        if "std_error" in line.columns:
-            spread = line["std_error"].cast(pl.Float64).fill_nan(0).fill_null(0).to_numpy()
+        if y.endswith("rmse") and (band := y.replace("rmse", "std_error")) in line.columns:
+            spread = line[band].cast(pl.Float64).fill_nan(0).fill_null(0).to_numpy()
             with np.errstate(invalid="ignore"):
                 ax.fill_between(line[x], errors - spread, errors + spread, color=colour, alpha=0.2, linewidth=0)
         (entries[_setting(line, settings)],) = ax.plot(line[x], errors, dashes, color=colour)
     _leave_out_divergence(ax, table[y].cast(pl.Float64))
-    value_axis(ax.xaxis, shortened(x.rstrip("_"), 40))
+    value_axis(ax.xaxis, shortened(x, 40))
     value_axis(ax.yaxis, "root mean squared error" if y == "rmse" else shortened(y, 40))
     if settings:
         legend(ax, entries)
@@ -64,7 +64,7 @@ def learning_curves(table: pl.DataFrame, ax: Axes | None = None, *, x: str | Non
 def _setting(line: pl.DataFrame, columns: list[str]) -> str:
     cells = {name: line[name][0] for name in columns if line[name][0] is not None}
     words = (
-        cell if name == "method" else f"{name.rstrip('_')} {format(cell, 'g' if isinstance(cell, float) else '')}"
+        cell if name == "method" else f"{name} {format(cell, 'g' if isinstance(cell, float) else '')}"
         for name, cell in cells.items()
     )
     return shortened(", ".join(words), 50)
@@ -74,7 +74,7 @@ def _leave_out_divergence(ax: Axes, errors: pl.Series) -> None:
     """One step size that blows up would flatten every other line."""
     known = errors.filter(errors.is_finite()).to_numpy()
     if len(known) and known.max() > 50 * (typical := np.quantile(known, 0.25)) > 0:
-        ax.set_ylim(0, 4 * typical)
+        ax.set_ylim(0, 2.5 * typical)
 
 
 def _require(table: pl.DataFrame, columns: list[str]) -> None:

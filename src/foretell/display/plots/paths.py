@@ -1,5 +1,6 @@
 """Plots of how episodes move."""
 
+import textwrap
 from collections.abc import Hashable
 
 import numpy as np
@@ -7,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
-from foretell.display.numbers import Digits
 from foretell.display.plots.axes import PLAIN, label_ticks, name_axis, prepared, value_axis
 from foretell.display.shapes.colours import BLUE, MUTED, ORANGE, Shading
 from foretell.display.shapes.journey import journey_of
@@ -32,12 +32,12 @@ def graph(result: Result, ax: Axes | None = None, *, limit: int = 20) -> Axes:
     ax = prepared(ax, view.title, height=1.2 + 0.45 * len(network.states))
     for arc in network.arcs:
         _draw_arc(ax, arc)
-    for row, (state, name) in enumerate(zip(network.states, view.names(network.states, 26), strict=True)):
+    for row, (state, name) in enumerate(zip(network.states, view.names(network.states, 48), strict=True)):
         value = view.value[state]
         corner = (-_HALF_BOX, row - 0.36)
         ax.add_patch(FancyBboxPatch(corner, 2 * _HALF_BOX, 0.72, "square,pad=0", fc=shading.fill(value), lw=0))
         style = {"va": "center", "color": shading.ink(value), "fontsize": 9, **PLAIN}
-        ax.text(0.05 - _HALF_BOX, row, name, **style)
+        ax.text(0.05 - _HALF_BOX, row, textwrap.fill(name, 26, max_lines=2, placeholder="…"), linespacing=0.9, **style)
         ax.text(_HALF_BOX - 0.05, row, view.digits(value), ha="right", fontweight="bold", **style)
     ax.set(xlim=(-_HALF_BOX - 1, _HALF_BOX + 1), ylim=(len(network.states) - 0.5, -0.6), xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
@@ -58,12 +58,9 @@ def episode(result: Result, log: Episodes, which: Hashable = None, ax: Axes | No
     if journey.outcome is not None:
         ax.plot([rows[-1], len(rows)], [journey.values[-1], journey.outcome], "o:", color=ORANGE, markevery=[1])
         names.append("outcome")
-    elif is_short:
-        digits = Digits.plain(journey.rewards)
-        for row in np.flatnonzero(journey.rewards):
-            earned = f"earns {digits(journey.rewards[row])}"
-            ax.annotate(earned, (row, journey.values[row]), (5, 6), textcoords="offset points", color=MUTED, size=8)
     if is_short:
+        for row, (value, remark) in enumerate(zip(journey.values, journey.remarks, strict=True)):
+            ax.annotate(remark, (row, value), (5, 6), textcoords="offset points", color=MUTED, size=8)
         label_ticks(ax.xaxis, names, slanted=True)
     else:
         name_axis(ax.xaxis, "row")

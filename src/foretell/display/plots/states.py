@@ -6,12 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from foretell.display.plots.axes import PLAIN, colour_scale, label_ticks, legend, name_axis, prepared, value_axis
-from foretell.display.shapes.colours import MUTED, SERIES, Shading
+from foretell.display.shapes.colours import BLUE, SERIES, Shading
 from foretell.display.shapes.grid import grid_of, suits_grid
 from foretell.display.shapes.series import series_of
 from foretell.display.tables import shortened
 from foretell.display.view import View
 from foretell.errors import InputError
+from foretell.kernels.compiling import Floats, Offsets
 from foretell.methods.result import Result
 
 
@@ -53,30 +54,34 @@ def _dots(view: View, ax: Axes | None, limit: int) -> Axes:
     states = view.most_visited(limit)
     opens_row = np.diff(view.family[states], prepend=-1) != 0
     rows = np.cumsum(opens_row) - 1
-    ax = prepared(ax, view.title, height=1.5 + 0.2 * len(states) + 0.1 * rows[-1])
-    groups = {group: (view.group_of[states] == group).to_numpy() for group in view.groups[: len(states)]}
-    entries: dict[str, Artist] = {}
-    for number, (group, chosen) in enumerate((groups or {"": np.ones(len(states), np.bool_)}).items()):
-        colour, these = SERIES[number % len(SERIES)], states[chosen]
-        y = rows[chosen] + (0.6 * (number + 0.5) / max(len(groups), 1) - 0.3)
-        ax.hlines(y, view.low[these], view.high[these], colour, linewidth=4, alpha=0.35)
-        (entries[shortened(group, 40)],) = ax.plot(view.value[these], y, "o", color=colour, markersize=5.5)
-        for state, height in zip(these, y, strict=True):
-            number_style = {"va": "center", "color": colour if groups else MUTED, "fontsize": 9}
-            ax.text(1.02, height, view.digits(view.value[state]), number_style, transform=ax.get_yaxis_transform())
-    names = view.names(states[opens_row], limit=36, grouped=False)
-    marked = np.bincount(rows, view.history_matters[states]) > 0
-    label_ticks(ax.yaxis, [name + " *" * int(mark) for name, mark in zip(names, marked, strict=True)], len(names))
-    ax.set_ylim(rows[-1] + 0.6, -0.6)
-    remarks = [f"the {len(states)} most visited of {len(view.value):,} states"] * (len(states) < len(view.value))
-    value_axis(
-        ax.xaxis,
-        "; ".join([_axis_name(view), *remarks, *["* history matters"] * int(marked.any())]),
-        view.digits.percent,
-    )
-    if groups:
+    ax = prepared(ax, view.title, height=1.5 + 0.2 * len(states) + 0.1 * opens_row.sum())
+    if view.by:
+        group_of, entries = view.group_of[states], {}
+        groups = [group for group in view.groups if group in group_of]
+        for number, group in enumerate(groups):
+            chosen = (group_of == group).to_numpy()
+            heights = rows[chosen] + 0.7 * (number + 0.5) / len(groups) - 0.35
+            entries[shortened(group, 40)] = _draw_dots(ax, view, states[chosen], heights, SERIES[number % len(SERIES)])
         legend(ax, entries, shortened(view.by, 40))
+    else:
+        _draw_dots(ax, view, states, rows, BLUE)
+    marked = np.bincount(rows, view.history_matters[states]) > 0
+    names = view.names(states[opens_row], limit=40, grouped=False)
+    label_ticks(ax.yaxis, [f"{name} *" if mark else name for name, mark in zip(names, marked, strict=True)], limit)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    caption = _axis_name(view)
+    if len(states) < len(view.order):
+        caption += f"\nthe {len(states)} most visited of {len(view.order):,} states"
+    value_axis(ax.xaxis, caption + ("\n* history matters" if marked.any() else ""), view.digits.percent)
     return ax
+
+
+def _draw_dots(ax: Axes, view: View, states: Offsets, heights: Floats | Offsets, colour: str) -> Artist:
+    ax.hlines(heights, view.low[states], view.high[states], colour, linewidth=4, alpha=0.35)
+    margin = ax.get_yaxis_transform()
+    for value, height in zip(view.value[states], heights, strict=True):
+        ax.text(1.02, height, view.digits(value), va="center", color=colour, fontsize=9, transform=margin)
+    return ax.plot(view.value[states], heights, "o", color=colour, markersize=5.5)[0]
 
 
 def _lines(view: View, ax: Axes | None) -> Axes:

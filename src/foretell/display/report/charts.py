@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foretell.display.numbers import Digits, count, counted
+from foretell.display.numbers import count, counted
 from foretell.display.report.scale import Scale
 from foretell.display.shapes.colours import BLUE, ORANGE, SERIES, Shading
 from foretell.display.shapes.grid import grid_of, suits_grid
@@ -19,7 +19,8 @@ from foretell.kernels.compiling import Floats
 
 Chart = dict[str, Any]
 
-_MOST_BARS = 30
+_MOST_BARS = 40
+_BARS_OF_MANY = 24
 _MOST_NODES = 12
 _MOST_JOURNEY_ROWS = 16
 
@@ -45,7 +46,7 @@ def graph_chart(view: View) -> Chart | None:
         "arcs": [
             (arc, f"{names[arc.source]} → {names[arc.target]}: {counted(arc.count, 'time')}") for arc in network.arcs
         ],
-        "cut": len(names) < len(view.value),
+        "cut": len(names) < len(view.order),
     }
 
 
@@ -56,9 +57,7 @@ def journey_chart(view: View, sample: Episodes | None) -> Chart | None:
     if len(journey.names) < 2:
         return None
     shown = slice(-_MOST_JOURNEY_ROWS, None)
-    names, values, rewards = journey.names[shown], journey.values[shown], journey.rewards[shown]
-    digits = Digits.plain(rewards)
-    remarks = [f"then earns {digits(reward)}" if reward and journey.outcome is None else "" for reward in rewards]
+    names, values, remarks = journey.names[shown], journey.values[shown], journey.remarks[shown]
     if journey.outcome is not None:
         names, values, remarks = [*names, "How it ended"], np.append(values, journey.outcome), [*remarks, ""]
     scale = Scale.around(values, percent=view.digits.percent, zero=True)
@@ -67,7 +66,7 @@ def journey_chart(view: View, sample: Episodes | None) -> Chart | None:
         for name, value, remark in zip(names, values, remarks, strict=True)
     ]
     if journey.outcome is not None:
-        rows[-1]["bars"] = [_bar(view, scale, journey.outcome) | {"colour": ORANGE}]
+        rows[-1]["bars"] = [_bar(view, scale, journey.outcome, ORANGE)]
     return {"rows": rows, "scale": scale, "length": len(journey.names), "cut": len(journey.names) > _MOST_JOURNEY_ROWS}
 
 
@@ -93,23 +92,19 @@ def calibration_chart(view: View, held_out: pl.DataFrame | None) -> Chart | None
 
 
 def _bars(view: View) -> Chart:
-    states = view.most_visited(_MOST_BARS if len(view.value) <= 2 * _MOST_BARS else 20)
+    """A row per state. A few groups share their state's row, each in its colour."""
+    states = view.most_visited(_MOST_BARS if len(view.order) <= _MOST_BARS else _BARS_OF_MANY)
     scale = Scale.around(
         view.value[states], view.low[states], view.high[states], percent=view.digits.percent, zero=True
     )
-    colours = {group: SERIES[number % len(SERIES)] for number, group in enumerate(view.groups)}
+    groups = view.groups if len(view.groups) <= len(SERIES) else []
     rows: dict[int, Chart] = {}
-    for state, name in zip(states, view.names(states, grouped=len(colours) > len(SERIES)), strict=True):
-        key = view.family[state] if len(colours) <= len(SERIES) else state
-        row = rows.setdefault(key, {"name": name, "bars": []})
-        row["marked"] = row.get("marked") or view.history_matters[state]
-        row["bars"].append(
-            _bar(view, scale, view.value[state])
-            | {"span": _span(scale, view.low[state], view.high[state]), "tip": _tip(view, state)}
-            | ({"colour": colours[view.group_of[int(state)]]} if 0 < len(colours) <= len(SERIES) else {})
-        )
-    key_of_colours = _key(view.groups) if len(colours) <= len(SERIES) else []
-    return {"kind": "bars", "rows": list(rows.values()), "scale": scale, "key": key_of_colours, "shown": len(states)}
+    for state, name in zip(states.tolist(), view.names(states, grouped=not groups), strict=True):
+        row = rows.setdefault(view.family[state] if groups else state, {"name": name, "marked": False, "bars": []})
+        row["marked"] |= view.history_matters[state]
+        bar = _bar(view, scale, view.value[state], SERIES[groups.index(view.group_of[state])] if groups else BLUE)
+        row["bars"].append(bar | {"span": _span(scale, view.low[state], view.high[state]), "tip": _tip(view, state)})
+    return {"kind": "bars", "rows": list(rows.values()), "scale": scale, "key": _key(groups), "shown": len(states)}
 
 
 def _heat_maps(view: View) -> Chart:
@@ -153,8 +148,8 @@ def _lines(view: View) -> Chart:
     }
 
 
-def _bar(view: View, scale: Scale, value: float) -> Chart:
-    return {"text": view.digits(value), "extent": _span(scale, min(value, 0), max(value, 0)), "colour": BLUE}
+def _bar(view: View, scale: Scale, value: float, colour: str = BLUE) -> Chart:
+    return {"text": view.digits(value), "extent": _span(scale, min(value, 0), max(value, 0)), "colour": colour}
 
 
 def _span(scale: Scale, low: float, high: float) -> tuple[float, float] | None:

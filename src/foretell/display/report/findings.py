@@ -11,7 +11,7 @@ from foretell.display.view import View
 from foretell.kernels.compiling import Flags, Floats
 
 _ENOUGH = 30
-_MOST_STEPS = 6
+_MOST_STEPS = 5
 _MOST_HISTORY_ROWS = 8
 
 
@@ -69,7 +69,9 @@ def history(view: View) -> list[tuple[str, ...]]:
 def _between_states(view: View) -> Markup:
     """The two extremes, judged by the cautious ends of their intervals so that a lucky rare state is not one."""
     states = np.flatnonzero(_well_supported(view.values.episodes, np.isfinite(view.value)))
-    low, high = (np.where(np.isnan(end), view.value, end)[states] for end in (view.low, view.high))
+    # The luckiest of n estimates is about √(2 ln n) standard errors off, and an interval reaches about two.
+    caution = max(1, np.sqrt(2 * np.log(2 * len(states))) / 2)
+    low, high = ((view.value + caution * np.nan_to_num(end - view.value))[states] for end in (view.low, view.high))
     clear = low.max() > high.min()
     top, bottom = states[
         [low.argmax(), high.argmin()] if clear else [view.value[states].argmax(), view.value[states].argmin()]
@@ -120,7 +122,12 @@ def _between_groups(view: View) -> Markup:
 
 def _subject(view: View) -> str:
     """The quantity as it reads after "the"."""
-    return view.quantity if view.quantity.startswith(("chance", "expected")) else f"expected number of {view.quantity}"
+    quantity = view.quantity
+    if " still to come" in quantity:
+        return quantity.replace("expected", "expected total of", 1)
+    if quantity.startswith(("chance", "expected")):
+        return quantity
+    return f"expected {quantity}" if quantity.startswith("time") else f"expected number of {quantity}"
 
 
 def _well_supported(counts: Floats, usable: Flags) -> Flags:

@@ -15,11 +15,15 @@ from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Floats, Offsets
 
 MOST_ROWS = 200_000
+_MOST_IN_ORDER = 60
 
 
 def listing(view: View) -> Markup:
     """JSON for table.js, safe inside a script element."""
     rows = view.most_visited(MOST_ROWS)
+    if view.has_names and len(rows) > _MOST_IN_ORDER:
+        # The highest values of a long table are mostly those of states seen once.
+        rows = rows[np.argsort(-view.family_visits[rows], kind="stable")]
     frame, extra = view.values.labels.frame[rows], view.values.columns
     columns = [_label_column(frame[name]) for name in view.label_columns]
     columns.append({"name": "value", "kind": "value", "cells": _rounded(view.value[rows])})
@@ -30,6 +34,8 @@ def listing(view: View) -> Markup:
         columns.append(
             _interval_column("its interval", "change", extra["difference_low"], extra["difference_high"], rows)
         )
+    if "observed" in extra:
+        columns.append({"name": "observed", "kind": "value", "cells": _rounded(extra["observed"][rows])})
     for name, counts in (("visits", view.values.visits), ("episodes", view.values.episodes)):
         columns.append({"name": name, "kind": "count", "cells": _rounded(counts[rows])})
     data = {

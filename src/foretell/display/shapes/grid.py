@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from foretell.display.bins import readable
+from foretell.display.numbers import NULL
 from foretell.display.tables import shortened
 from foretell.display.view import View
 from foretell.episodes.labels import Labels
@@ -28,8 +30,6 @@ class Grid:
     states: Offsets
     """The state in each cell, or -1."""
     values: Floats
-    is_map: bool
-    """Whether the columns are coordinates: the first then runs to the right, and the second upwards."""
 
     @property
     def has_room_for_numbers(self) -> bool:
@@ -38,8 +38,8 @@ class Grid:
 
 def grid_of(view: View, group: object = None) -> Grid:
     """The grid of all states, or of one group's."""
-    chosen = np.arange(len(view.value)) if group is None else _states_in(view, str(group))
-    frame = view.states[chosen] if group is not None else view.values.labels.frame.select(view.label_columns)
+    chosen = view.result.order if group is None else _states_in(view, str(group))
+    frame = (view.values.labels.frame.select(view.label_columns) if group is None else view.states)[chosen]
     if view.values.model or frame.width != 2:
         remedy = "Name a group with group=." if view.by and frame.width == 3 else "Use values() instead."
         raise InputError(f"A heat map needs states of two columns, and these have {frame.columns}. {remedy}")
@@ -48,10 +48,11 @@ def grid_of(view: View, group: object = None) -> Grid:
         raise InputError(f"A heat map holds at most {_MOST_CELLS:,} cells. Cut the columns into fewer with bin=.")
     states = np.full((len(first.labels), len(second.labels)), -1)
     states[first_places, second_places] = chosen
+    # Of two coordinates, the first runs to the right and the second upwards.
     is_map = all(dtype == pl.Enum for dtype in frame.dtypes) or [name.lower() for name in frame.columns] == ["x", "y"]
     if is_map:
         first, second, states = Axis(second.name, second.labels[::-1]), first, states.T[::-1]
-    return Grid(first, second, states, np.where(states < 0, np.nan, view.value[states]), is_map)
+    return Grid(first, second, states, np.where(states < 0, np.nan, view.value[states]))
 
 
 def suits_grid(view: View) -> bool:
@@ -69,13 +70,15 @@ def _states_in(view: View, group: str) -> Offsets:
     if group not in view.groups:
         hint = suggestion(group, view.groups) if view.groups else "Fit with by= to have some."
         raise InputError(f"There is no group {quoted(group)}. {hint}")
-    return np.flatnonzero(view.group_of == group)
+    return view.order[view.group_of[view.order] == group]
 
 
 def _axis(column: pl.Series) -> tuple[Axis, Offsets]:
     """The distinct cells in order, bins that nothing fell in included, and each state's place among them."""
-    bins = isinstance(column.dtype, pl.Enum) and not column.has_nulls()
-    distinct = Labels((column.dtype.categories.cast(column.dtype) if bins else column.unique()).to_frame())  # type: ignore[attr-defined]
+    cells = column.unique()
+    if isinstance(column.dtype, pl.Enum) and not column.has_nulls():
+        cells = column.dtype.categories.cast(column.dtype)
+    distinct = Labels(cells.to_frame())
     ordered = distinct.take(distinct.natural_order())
-    places = ordered.locate(Labels(column.to_frame())).astype(np.int64)
-    return Axis(shortened(column.name, 40), [shortened(text, 30) for text in ordered.text()]), places
+    labels = [shortened(text, 30) for text in readable(ordered.frame.to_series()).fill_null(NULL)]
+    return Axis(shortened(column.name, 40), labels), ordered.locate(Labels(column.to_frame())).astype(np.int64)

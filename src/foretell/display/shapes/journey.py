@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foretell.display.numbers import Digits
 from foretell.display.view import View
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
@@ -21,14 +22,10 @@ class Journey:
     values: Floats
     low: Floats
     high: Floats
-    rewards: Floats
-    """What was earned on leaving each row."""
-    finished: bool
-
-    @property
-    def outcome(self) -> float | None:
-        """How the episode ended, where nothing was earned before that and the values all foretell this number."""
-        return float(self.rewards[-1]) if self.finished and not self.rewards[:-1].any() else None
+    remarks: list[str]
+    """What was earned on leaving each row, in words; nothing where there is an outcome."""
+    outcome: float | None
+    """How the episode ended, where nothing was earned before that and the values all foretell this number."""
 
 
 def journey_of(view: View, log: Episodes, which: Hashable = None) -> Journey:
@@ -40,18 +37,24 @@ def journey_of(view: View, log: Episodes, which: Hashable = None) -> Journey:
     rows = slice(log.offsets[number], log.offsets[number + 1])
     rewards, finished = log.rewards[rows].copy(), bool(log.finished[number])
     rewards[-1] *= finished
+    outcome = float(rewards[-1]) if finished and not (rewards[:-1].any() or view.is_time) else None
+    verb, digits = "waits" if view.is_time else "earns", Digits.plain(rewards)
+    remarks = [f"then {verb} {digits(reward)}" if reward and outcome is None else "" for reward in rewards]
+    return Journey(*_valued(view, log, rows), remarks, outcome)
+
+
+def _valued(view: View, log: Episodes, rows: slice) -> tuple[list[str], Floats, Floats, Floats]:
+    """The name, the value and the interval of each row."""
     if view.values.model and log.features is not None:
         values = view.values.model.predict(log.features[rows])
         unknown = np.full(len(values), np.nan)
-        return Journey([f"row {row + 1}" for row in range(len(values))], values, unknown, unknown, rewards, finished)
+        return [f"row {row + 1}" for row in range(len(values))], values, unknown, unknown
     labels = log.labels.take(log.states[rows])
-    if labels.frame.width != view.values.labels.frame.width:
-        raise InputError(
-            f"The log's states have the columns {labels.frame.columns}. Read it as the fitted log was read."
-        )
+    if view.values.model or labels.frame.width != view.values.labels.frame.width:
+        raise InputError("This log's states have other columns than those fitted. Read it with the same options.")
     states = view.values.labels.locate(labels)
     values, low, high = (np.where(states < 0, np.nan, array[states]) for array in (view.value, view.low, view.high))
-    return Journey(view.describe(labels.frame.drop(view.by or [], strict=False)), values, low, high, rewards, finished)
+    return view.describe(labels.frame[:, -view.states.width :]), values, low, high
 
 
 def _example(log: Episodes) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from foretell.display.bins import readable
 from foretell.display.tables import shortened
 from foretell.display.view import View
 from foretell.kernels.compiling import Floats, Offsets
@@ -29,8 +30,10 @@ def series_of(view: View, most_points: int) -> Series:
     x, marks = numbers, {}
     if not np.isfinite(numbers).all():
         x = view.family.astype(np.float64)
-        marked = view.order[np.linspace(0, len(x) - 1, 4).astype(int)]
-        marks = {float(x[state]): shortened(column[int(state)], 20) for state in marked}
+        marked = view.order[np.linspace(0, len(view.order) - 1, 4).astype(int)]
+        marks = {
+            float(x[state]): shortened(text, 20) for state, text in zip(marked, readable(column[marked]), strict=True)
+        }
     lines = {shortened(group, 40): view.order[view.group_of[view.order] == group] for group in view.groups}
     thinned = {name: _thinned(view, line, most_points) for name, line in (lines or {"": view.order}).items()}
     return Series(thinned, x, marks)

@@ -4,10 +4,10 @@ const { columns, marked, decimals, percent } = JSON.parse(document.getElementByI
 const [headings, body, search, shown, more] = ["#table thead tr", "#table tbody", "#search", "#shown", "#more"].map(
   (selector) => document.querySelector(selector),
 );
-const FIRST_PAGE = 25;
+const order = columns[0].cells.map((_, row) => row);
+const FIRST_PAGE = order.length > 30 ? 15 : 30;
 const labels = columns.filter((column) => column.kind === "label");
 const starred = new Set(marked);
-const order = columns[0].cells.map((_, row) => row);
 let matches = order;
 let limit = FIRST_PAGE;
 let searchable;
