@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from foretell import __version__
+from foretell.cli.compare import compare
 from foretell.cli.fit import fit
 from foretell.cli.reproduce import reproduce
 from foretell.cli.simulate import simulate
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fit, simulate, reproduce):
+for command in (fit, compare, simulate, reproduce):
     app.command(no_args_is_help=True)(command)
 
 

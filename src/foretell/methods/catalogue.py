@@ -1,5 +1,6 @@
 """Every method, by name."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -30,6 +31,9 @@ def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, An
     """The keywords that were given for a method, and the rest. None stands for not given."""
     given = {name: value for name, value in options.items() if value is not None}
     tuning = {name: given.pop(name) for name in _OPTIONS if name in given}
+    if isinstance(tuning.get("alpha"), str):
+        with suppress(ValueError):  # or it is "1/n"
+            tuning["alpha"] = float(tuning["alpha"])
     return tuning, given
 
 
