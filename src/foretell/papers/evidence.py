@@ -61,11 +61,6 @@ def is_positive(runs: Floats) -> Verdict:
     return Verdict.FAILED if np.any(mean < -doubt) else Verdict.UNCLEAR
 
 
-def all_of(*verdicts: Verdict) -> Verdict:
-    """The verdict on several claims made together."""
-    return next((verdict for verdict in (Verdict.FAILED, Verdict.UNCLEAR) if verdict in verdicts), Verdict.HELD)
-
-
 def whether(true: Any) -> Verdict:
     """The verdict on what is not subject to sampling error, or has allowed for it already."""
     return Verdict.HELD if true else Verdict.FAILED
@@ -73,7 +68,9 @@ def whether(true: Any) -> Verdict:
 
 def shown(runs: Floats, signed: bool = False) -> str:
     """A mean with its standard error."""
-    return f"{runs.mean():{'+' if signed else ''}.4f} ± {std_error(runs):.4f}"
+    error = std_error(runs)
+    digits = 4 if error >= 1e-4 else 6
+    return f"{runs.mean():{'+' if signed else ''}.{digits}f} ± {error:.{digits}f}"
 
 
 def lower(statement: str, low: dict[str, Floats], high: dict[str, Floats]) -> Claim:

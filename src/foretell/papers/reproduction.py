@@ -1,8 +1,10 @@
 """What reproducing a paper yields, and how it is written out."""
 
+import re
 import textwrap
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +14,7 @@ from foretell.display.figures import save_figure
 from foretell.display.output import emit
 from foretell.papers.evidence import Answer, Claim, Verdict
 
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 LEGEND = (
     "All figures are simulated; ± is one standard error. Comparisons are paired and made at the 95% level: "
     '"unclear" means within sampling error, which more --runs may settle.'
@@ -37,18 +40,20 @@ class Reproduction:
 
     def text(self, width: int) -> str:
         """The claims and the answers, for people to read."""
-
-        def wrapped(text: str, lead: str = "") -> str:
-            return textwrap.fill(
-                text, width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False
-            )
-
+        wrapped = partial(_wrapped, width)
         counts = Counter(claim.verdict for claim in self.claims)
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict)
         lines = [wrapped(self.title), wrapped(LEGEND), "", f"Claims: {tally}", ""]
         for claim in self.claims:
             lines += [wrapped(claim.statement, f"{claim.verdict:9}"), wrapped(claim.measured, f"{'':9}measured: ")]
         for answer in self.answers:
-            measured = [wrapped(line, "    ") for line in answer.measured]
+            measured = [wrapped(line, "  - ") for line in answer.measured]
             lines += ["", wrapped(answer.question, "Question: "), *measured, wrapped(answer.conclusion, "Answer: ")]
         return "\n".join(lines) + "\n"
+
+
+def _wrapped(width: int, text: str, lead: str = "") -> str:
+    """A paragraph that hangs from `lead`, with no break inside "a ± b" or "λ = 1"."""
+    bound = re.sub(" ([±=]) ", rf"{_NO_BREAK}\1{_NO_BREAK}", text)
+    lines = textwrap.fill(bound, width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)
+    return lines.replace(_NO_BREAK, " ")

@@ -36,7 +36,7 @@ def reproduce(runs: int | None, random: np.random.Generator) -> Reproduction:
     """Batch TD(0) against batch Monte Carlo on 5 states, and sweeps of α and λ on 19."""
     runs = runs or RUNS
     batch = in_batches(_batch_errors, runs, 1000, random)
-    sweep = in_batches(_sweep_errors, runs, 50, random)
+    sweep = in_batches(_sweep_errors, runs, 100, random)
     batch_table = error_table(np.array(list(batch.values())), {"method": batch, "episode": BATCH_EPISODES})
     sweep_table = error_table(np.array(list(sweep.values())), {"method": sweep, "lambda": LAMBDAS, "alpha": ALPHAS})
     return Reproduction(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from foretell.papers.evidence import Claim, Verdict, all_of, is_positive, lower, margin, shown, whether
+from foretell.kernels.compiling import Floats
+from foretell.papers.evidence import Claim, Verdict, is_positive, lower, margin, shown, whether
 from foretell.papers.sutton_singh_1994.experiments import UNBIASED, Results
 
 CLOSE = 0.05
@@ -23,7 +24,7 @@ def pyramid_claims(results: Results, biased: list[str]) -> list[Claim]:
         below("Pyramid: the biased methods start ahead (trial 1).", biased, unbiased, 1),
         below("Pyramid: every unbiased method has caught up by trial 10.", unbiased, biased, 10),
         below("Pyramid: the unbiased methods then do better (trials 20 to 1,000).", unbiased, biased, 20, 1000),
-        *(claim for method in biased for claim in _early_rise(results, method)),
+        *(_early_rise(results, method) for method in biased),
         below("Pyramid: TD(n/n) and TDC beat MC (trials 10 to 1,000).", ["td-nn", "tdc"], ["mc"], 10, 1000),
         _approach(results),
         below("Pyramid: TD(1/n) beats MC at first (trials 10 to 100).", ["td-1n"], ["mc"], 10, 100),
@@ -32,7 +33,7 @@ def pyramid_claims(results: Results, biased: list[str]) -> list[Claim]:
 
 
 def acyclic_claims(results: Results) -> list[Claim]:
-    def errors(*methods: str) -> dict[str, np.ndarray]:
+    def errors(*methods: str) -> dict[str, Floats]:
         return results.errors(methods, 1, 200)
 
     return [
@@ -41,14 +42,14 @@ def acyclic_claims(results: Results) -> list[Claim]:
     ]
 
 
-def _early_rise(results: Results, method: str) -> list[Claim]:
-    def change(over: str) -> np.ndarray:
-        return results.errors([method], 10, 50, over)[method] - results.errors([method], 1, over=over)[method]
+def _early_rise(results: Results, method: str) -> Claim:
+    def change(over: str) -> Floats:
+        return results.errors([method], 50, over=over)[method] - results.errors([method], 10, over=over)[method]
 
     visited, everywhere = change("visited states"), change("all states")
-    statement = f"Pyramid: {method} seems to get worse in trials 10 to 50, but only if unvisited states are left out."
-    measured = f"a change from trial 1 of {shown(visited, True)} without them, and {shown(everywhere, True)} with them"
-    return [Claim(statement, measured, all_of(is_positive(visited), is_positive(-everywhere)))]
+    statement = f"Pyramid: {method} seems to get worse from trial 10 to 50, but only if unvisited states are left out."
+    measured = f"a change of {shown(visited, True)} without them, and {shown(everywhere, True)} with them"
+    return Claim(statement, measured, is_positive(np.array([visited, -everywhere])))
 
 
 def _approach(results: Results) -> Claim:

@@ -30,7 +30,7 @@ def long_run(runs: int, random: np.random.Generator) -> tuple[pl.DataFrame, Answ
     ]
     question = f"Does TD(1/n) or MC win in the long run? ({runs} runs)"
     table = error_table(errors, {"task": TASKS, "method": METHODS, "trial": TRIALS})
-    return table, Answer(question, measured, f"After {TRIALS[-1]:,} trials, {', and '.join(endings)}.")
+    return table, Answer(question, measured, f"After {TRIALS[-1]:,} trials, {'; '.join(endings)}.")
 
 
 def _measure(runs: int, random: np.random.Generator) -> dict[str, Floats]:
