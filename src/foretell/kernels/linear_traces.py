@@ -65,22 +65,47 @@ def _coefficients(
 
 
 @vectorised
-def step(
-    vectors: Floats, scalars: Floats, x: Rows, next_x: Rows, reward: float, discount: float, rho: float, ending: int
-) -> bool:
-    """One transition between dense rows."""
-    w, z = vectors[0], vectors[1]
+def _look(w: Floats, z: Floats, x: Rows, next_x: Rows) -> tuple[float, float, float]:
+    """v, v' and z·x."""
     v = next_v = overlap = 0.0
     for i in range(len(w)):
         v += w[i] * x[i]
         next_v += w[i] * next_x[i]
         overlap += z[i] * x[i]
+    return v, next_v, overlap
+
+
+@vectorised
+def _update(w: Floats, z: Floats, x: Rows, decay: float, gain: float, along: float, direct: float) -> None:
+    for i in range(len(w)):
+        trace = decay * z[i] + gain * x[i]
+        w[i] += along * trace + direct * x[i]
+        z[i] = trace if abs(trace) > FADED else 0.0
+
+
+@vectorised
+def _update_and_look(
+    w: Floats, z: Floats, x: Rows, decay: float, gain: float, along: float, y: Rows, next_y: Rows
+) -> tuple[float, float]:
+    """The update, and the next step's v and v', in one pass: the sums are done while the next row is fetched."""
+    v = next_v = 0.0
+    for i in range(len(w)):
+        z[i] = trace = decay * z[i] + gain * x[i]
+        w[i] = weight = w[i] + along * trace
+        v += weight * y[i]
+        next_v += weight * next_y[i]
+    return v, next_v
+
+
+@vectorised
+def step(
+    vectors: Floats, scalars: Floats, x: Rows, next_x: Rows, reward: float, discount: float, rho: float, ending: int
+) -> bool:
+    """One transition between dense rows."""
+    v, next_v, overlap = _look(vectors[0], vectors[1], x, next_x)
     sound, decay, gain, along, direct = _coefficients(scalars, v, next_v, overlap, reward, discount, rho, ending)
     if sound:
-        for i in range(len(w)):
-            trace = decay * z[i] + gain * x[i]
-            w[i] += along * trace + direct * x[i]
-            z[i] = trace if abs(trace) > FADED else 0.0
+        _update(vectors[0], vectors[1], x, decay, gain, along, direct)
     return sound
 
 
@@ -88,12 +113,26 @@ def step(
 def learn(
     vectors: Floats, scalars: Floats, rows: Rows, rewards: Floats, discounts: Floats, rho: Floats, endings: Endings
 ) -> int:
-    """`step` along dense rows."""
+    """The same steps along dense rows."""
+    w, z, looked = vectors[0], vectors[1], False
+    v = next_v = overlap = 0.0
     for t in range(len(endings)):
-        if endings[t] != CUT_OFF:
-            following = rows[t + (endings[t] != TERMINATED)]
-            if not step(vectors, scalars, rows[t], following, rewards[t], discounts[t], rho[t], endings[t]):
-                return t
+        if endings[t] == CUT_OFF:
+            continue
+        if not looked:
+            v, next_v, overlap = _look(w, z, rows[t], rows[t + (endings[t] != TERMINATED)])
+        sound, decay, gain, along, direct = _coefficients(
+            scalars, v, next_v, overlap, rewards[t], discounts[t], rho[t], endings[t]
+        )
+        if not sound:
+            return t
+        # The single pass leaves out `direct` and the clearing of faded traces, which is needed only now and then.
+        looked = scalars[RULE] != TRUE_ONLINE and t % 256 != 255 and t + 2 < len(endings) and endings[t + 1] != CUT_OFF
+        if looked:
+            following = rows[t + 1 + (endings[t + 1] != TERMINATED)]
+            v, next_v = _update_and_look(w, z, rows[t], decay, gain, along, rows[t + 1], following)
+        else:
+            _update(w, z, rows[t], decay, gain, along, direct)
     return -1
 
 

@@ -20,43 +20,64 @@ from foretell.kernels.compiling import Flags, kernel_with
 Reals = NDArray[Any]
 _fused = kernel_with(fastmath={"contract"}, _nrt=False)
 
+BLOCK = 65_536
+"""How many entries of a single sequence are prepared at a time."""
+
 
 @_fused
 def _terms(
     rewards: Reals, next_values: Reals, terminated: Flags, truncated: Flags, values: Reals | None, rho: Reals | None,
-    constants: tuple[Any, ...], i: Any, last: bool,
-) -> tuple[Any, Any]:  # fmt: skip
-    """a and b at the flat index i."""
+    constants: tuple[Any, ...], start: int, last: bool, out: Reals, spare: Reals, later: Reals | None,
+) -> None:  # fmt: skip
+    """From entry `start` on, fill `out` with a + b·later; or, without `later`, `out` with a and `spare` with b.
+
+    No entry waits for another, so the loop is vectorised. It runs backwards, as its callers do, for the prefetcher.
+    """
     discount, decay, rho_bar, c_bar, zero = constants
-    following = next_values[i]
-    following = zero if terminated[i] else following
-    b = zero if terminated[i] | truncated[i] | last else decay
-    if values is None:
-        return rewards[i] + (discount - b) * following, b
-    error = rewards[i] + discount * following - values[i]
-    if rho is None:
-        return error, b
-    return min(rho_bar, rho[i]) * error, b * min(c_bar, rho[i])
+    ends, cuts = terminated.view(np.uint8), truncated.view(np.uint8)
+    for back in range(len(out)):
+        k = np.uint64(len(out) - 1 - back)
+        i = np.uint64(start) + k
+        following = next_values[i]
+        following = zero if ends[i] else following
+        b = zero if ends[i] | cuts[i] | last else decay
+        a = rewards[i] + ((discount - b) * following if values is None else discount * following - values[i])
+        if rho is not None:
+            a, b = min(rho_bar, rho[i]) * a, min(c_bar, rho[i]) * b
+        if later is None:
+            out[k], spare[k] = a, b
+        else:
+            out[k] = a + b * later[k]
+
+
+@_fused
+def _chain(a: Reals, b: Reals, carried: Any) -> None:
+    """a_k += b_k·a_{k+1}, backwards from `carried`. Two steps at once halve the chain of sums that wait in line."""
+    for pair in range(len(a) - 1, 0, -2):
+        late, early = np.uint64(pair), np.uint64(pair - 1)
+        both = a[early] + b[early] * a[late]
+        a[late] += b[late] * carried
+        a[early] = carried = b[early] * b[late] * carried + both
+    if len(a) % 2:
+        a[0] += b[0] * carried
 
 
 @_fused
 def scan(
     rewards: Reals, next_values: Reals, terminated: Flags, truncated: Flags, values: Reals | None, rho: Reals | None,
-    constants: tuple[Any, ...], out: Reals, width: int,
+    constants: tuple[Any, ...], out: Reals, width: int, spare: Reals,
 ) -> None:  # fmt: skip
-    """Fill `out`. All arrays are flattened tables of `width` sequences."""
-    last = len(out) - width
-    for at in range(last, len(out)):
-        out[at], _ = _terms(rewards, next_values, terminated, truncated, values, rho, constants, np.uint64(at), True)
-    if width == 1:
-        carried = out[last]  # in a register: through memory, each step would wait for the store before it
-        for at in range(last - 1, -1, -1):
-            i = np.uint64(at)
-            a, b = _terms(rewards, next_values, terminated, truncated, values, rho, constants, i, False)
-            out[i] = carried = a + b * carried
-        return
-    for row in range(last - width, -1, -width):
-        for column in range(width):
-            i = np.uint64(row + column)
-            a, b = _terms(rewards, next_values, terminated, truncated, values, rho, constants, i, False)
-            out[i] = a + b * out[i + np.uint64(width)]
+    """Fill `out`. The arrays are flattened tables of `width` sequences, and `spare` has room for a row or a block."""
+    stop = len(out) - width
+    _terms(rewards, next_values, terminated, truncated, values, rho, constants, stop, True, out[stop:], spare, None)
+    while stop > 0:
+        start = max(0, stop - len(spare)) if width == 1 else stop - width
+        part, later = out[start:stop], out[stop:]
+        if width == 1:
+            _terms(rewards, next_values, terminated, truncated, values, rho, constants, start, False, part, spare, None)
+            _chain(part, spare, later[0])
+        else:
+            _terms(
+                rewards, next_values, terminated, truncated, values, rho, constants, start, False, part, spare, later
+            )
+        stop = start

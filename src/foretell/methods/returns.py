@@ -16,7 +16,7 @@ import numpy as np
 from foretell.episodes.arrays import flags
 from foretell.errors import InputError, check_fraction
 from foretell.kernels.compiling import Flags
-from foretell.kernels.returns import Reals, scan
+from foretell.kernels.returns import BLOCK, Reals, scan
 
 __all__ = ["discounted_returns", "gae", "lambda_returns", "n_step_returns", "vtrace"]
 
@@ -25,6 +25,8 @@ def discounted_returns(
     rewards: Any, next_values: Any = None, terminated: Any = None, truncated: Any = None, *, discount: float = 0.99
 ) -> Reals:
     """G_t = r_t + γG_{t+1}. `next_values` is read only where an episode is cut off, and is 0 if not given."""
+    if next_values is None:
+        next_values = np.zeros(_array("rewards", rewards).shape, np.bool_)  # no float, so it sets no precision
     steps = _checked(rewards, next_values, terminated, truncated)
     cut = steps.truncated.copy()
     cut[-1:] = True
@@ -125,14 +127,10 @@ def _checked(rewards: Any, next_values: Any, terminated: Any, truncated: Any, **
     shape = given["rewards"].shape
     if not shape:
         raise InputError("rewards must be an array with time on axis 0, not a single number.")
-    if next_values is not None:
-        more["next_values"] = next_values
-    given |= {name: _array(name, array, shape) for name, array in more.items()}
+    given |= {name: _array(name, array, shape) for name, array in {"next_values": next_values, **more}.items()}
     precisions = {array.itemsize for array in given.values() if array.dtype.kind == "f"}
     dtype = np.float32 if max(precisions, default=8) <= 4 else np.float64
     reals = {name: np.ascontiguousarray(array, dtype) for name, array in given.items()}
-    if next_values is None:
-        reals["next_values"] = np.zeros(shape, dtype)
     return _Steps(
         terminated=_endings("terminated", terminated, shape), truncated=_endings("truncated", truncated, shape), **reals
     )
@@ -170,7 +168,8 @@ def _scan(steps: _Steps, discount: float, lambda_: float, rho_bar: float = 1.0, 
     real = out.dtype.type
     constants = tuple(map(real, (discount, discount * lambda_, rho_bar, c_bar, 0)))
     flat: Any = [None if array is None else array.ravel() for array in steps]
-    scan(*flat, constants, out.reshape(-1), out.size // len(out))
+    width = out.size // len(out)
+    scan(*flat, constants, out.reshape(-1), width, np.empty(width if width > 1 else min(BLOCK, out.size), real))
     if not np.isfinite(out[0]).all():
         _explain(steps)
     return out

@@ -25,6 +25,7 @@ from foretell.methods.linear.steps import (
 )
 
 _SCALARS = 12
+_ARRAY, _DOUBLE = np.ndarray, np.dtype(np.float64)
 
 
 class ArrayLearner:
@@ -45,7 +46,7 @@ class ArrayLearner:
         self.scalars = np.zeros(_SCALARS)
         self.scalars[[ALPHA, LAMBDA]] = check_size("alpha", alpha), check_fraction("lambda_", lambda_)
         weights = self._initial_weights(initial)
-        self.vectors = np.zeros((vectors, len(weights)))
+        self.vectors = _aligned_zeros(vectors, len(weights))
         self.vectors[0] = weights
         self._initial_size = float(np.abs(weights).sum())
         self._shape = (self.n_features,)
@@ -71,16 +72,18 @@ class ArrayLearner:
         if terminated:
             next_x = x
         # The common call goes straight to the kernel. Whatever that refuses is tried again below, with every check.
-        if type(x) is type(next_x) is np.ndarray and discount is None and rho is None and self._step is not None:
+        if type(x) is type(next_x) is _ARRAY and x.shape == next_x.shape == self._shape and (step := self._step):
             try:
-                if x.shape == next_x.shape == self._shape and self._step(
-                    self.vectors, self.scalars, np.ascontiguousarray(x, float), np.ascontiguousarray(next_x, float),
-                    float(reward), 0.0 if terminated else self.discount, 1.0, ending,
-                ):  # fmt: skip
+                if not x.dtype is next_x.dtype is _DOUBLE:
+                    x, next_x = x.astype(_DOUBLE), next_x.astype(_DOUBLE)
+                gamma, ratio = (self.discount, 1.0) if discount is rho is None else self._numbers(discount, rho)
+                if step(
+                    self.vectors, self.scalars, x, next_x, float(reward), 0.0 if terminated else gamma, ratio, ending
+                ):
                     return
             except (TypeError, ValueError):
                 pass
-        self._run(single_step(x, next_x, self.n_features, reward, *self._or_defaults(discount, rho), ending))
+        self._run(single_step(x, next_x, self.n_features, reward, *self._numbers(discount, rho), ending))
 
     def learn(
         self, features: Any, rewards: Any, lengths: Any, finished: Any = None, *, discount: Any = None, rho: Any = None
@@ -137,6 +140,10 @@ class ArrayLearner:
             raise InputError(f"{self.name} takes no importance ratios. Use td, gtd, emphatic or lstd.")
         return self.discount if discount is None else discount, 1.0 if rho is None else rho
 
+    def _numbers(self, discount: Any, rho: Any) -> tuple[float, float]:
+        discount, rho = self._or_defaults(discount, rho)
+        return check_fraction("discount", discount), check_size("rho", rho)
+
     def _run(self, steps: Steps) -> None:
         if self._initial_size:
             numbers = numbers_in(steps.rows)
@@ -190,3 +197,10 @@ class ArrayLearner:
 
     def _idle(self, steps: int) -> None:
         """What so many steps do to the features that are 0 and have no trace."""
+
+
+def _aligned_zeros(rows: int, width: int) -> Floats:
+    """Zeros that start on a cache line: vector loads that straddle two lines slow the dense kernels by a fifth."""
+    room = np.zeros(rows * width + 8)
+    start = -room.ctypes.data % 64 // 8
+    return room[start : start + rows * width].reshape(rows, width)

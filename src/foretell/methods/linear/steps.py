@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,8 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from foretell.episodes.arrays import finite_numbers, flags, offsets_from_lengths
-from foretell.errors import InputError, check_fraction
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats, Indices, Offsets
+from foretell.kernels.csr import points_inside
 from foretell.kernels.linear_steps import CUT_OFF, GOES_ON, TERMINATED, TRUNCATED, Endings, Rows
 
 
@@ -52,33 +54,31 @@ def log_steps(features: Any, width: int, rewards: Any, lengths: Any, finished: A
     )
 
 
-def single_step(x: Any, next_x: Any, width: int, reward: Any, discount: Any, rho: Any, ending: int) -> Steps:
+def single_step(x: Any, next_x: Any, width: int, reward: Any, discount: float, rho: float, ending: int) -> Steps:
     """One transition."""
-    if not (isinstance(reward, Real | np.bool_) and np.isfinite(float(reward))):
+    if not (isinstance(reward, (float, Real, np.bool_)) and math.isfinite(reward)):
         raise InputError(f"reward must be a finite number, not {reward!r}.")
-    discount, rho = check_fraction("discount", discount), check_size("rho", rho)
     rows = _one_row("x", x, width)
     if ending == TERMINATED:
         return Steps(rows, np.array([reward], np.float64), np.zeros(1), np.array([rho]), np.array([ending], np.int8))
     if next_x is None:
         raise InputError("next_x is None, but the episode goes on. Pass the next features, or terminated=True.")
-    rewards, discounts, ratios = np.array([[reward, 0], [discount, 0], [rho, 0]], np.float64)
+    numbers = np.array([reward, 0, discount, 0, rho, 0], np.float64)
     both = _stacked(rows, _one_row("next_x", next_x, width), width)
-    return Steps(both, rewards, discounts, ratios, np.array([ending, CUT_OFF], np.int8))
+    return Steps(both, numbers[:2], numbers[2:4], numbers[4:], np.array([ending, CUT_OFF], np.int8))
 
 
 def checked_rows(name: str, given: Any, width: int, flat: bool = False) -> Rows | SparseRows:
     """A table of `width` columns; if `flat`, also a single row. Dense floats are neither copied nor read here."""
     table = given if sparse.issparse(given) else _dense(name, given)
-    if table.shape[-1:] != (width,) or not (table.ndim == 2 or (flat and table.ndim == 1)):
-        raise InputError(f"{name} has the shape {table.shape}, but the learner takes rows of {width:,} features.")
+    shape = table.shape
+    if shape[-1:] != (width,) or not (len(shape) == 2 or (flat and len(shape) == 1)):
+        raise InputError(f"{name} has the shape {shape}, but it must have rows of {width:,} features.")
     if isinstance(table, np.ndarray):
         return table.reshape(-1, width)
     table = table.tocsr()
-    starts, columns = table.indptr.astype(np.int64), table.indices
-    ordered = starts[0] == 0 and (starts[1:] >= starts[:-1]).all() and starts[-1] <= min(len(columns), len(table.data))
-    # As an unsigned number, a negative index is a huge one.
-    if not ordered or columns.view(f"u{columns.itemsize}").max(initial=0) >= width:
+    starts, columns = table.indptr.astype(np.int64), table.indices[: len(table.data)]
+    if not points_inside(starts, columns, width):
         raise InputError(f"{name} is not a valid sparse matrix: its indices point outside it.")
     used = slice(starts[-1])
     return SparseRows(
@@ -117,7 +117,7 @@ def require_finite(rows: Rows | SparseRows) -> None:
 
 def check_size(name: str, value: Any, positive: bool = False) -> float:
     """`value` as a float, if it is finite and not negative; or, if `positive`, above 0."""
-    if isinstance(value, Real) and 0 <= float(value) < np.inf and not (positive and value == 0):
+    if isinstance(value, (float, Real)) and 0 <= float(value) < np.inf and not (positive and value == 0):
         return float(value)
     raise InputError(f"{name} must be a number {'above 0' if positive else 'of at least 0'}, not {value!r}.")
 
