@@ -87,8 +87,8 @@ class Runs:
         learners = self._learners(method_named(method).name, settings)
         for first, last in pairwise(marks):
             for rule, rows in learners if last > first else ():
-                per_episode = (each.reshape(-1, length)[:, first:last].flatten() for each in rows[2:6])
-                rule.learn(Rows(rows.states, rows.rewards, *per_episode))
+                chosen = np.arange(0, len(rows.starts), length)[:, None] + np.arange(first, last)
+                rule.learn(rows.take(chosen.ravel()))
             values = np.concatenate([rule.values() for rule, _ in learners])
             if unvisited is not None:
                 values[np.concatenate([rule.null() for rule, _ in learners])] = unvisited

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -10,18 +12,23 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from foretell.episodes.episodes import Episodes
 from foretell.errors import InputError
 from foretell.evaluation.curves import Runs, checked_settings
-from foretell.kernels.compiling import Floats
+from foretell.kernels.compiling import Floats, Offsets
+from foretell.kernels.lanes import td_errors
 from foretell.kernels.threads import cores, in_threads
 from foretell.methods.catalogue import method_named
 from foretell.methods.method import Settings
 from foretell.methods.ordered import rule_for
+from foretell.methods.tabular.traced import TDLambda
 from foretell.tasks.checks import Seed, generator, whole_number
 from foretell.tasks.task import Task
 
-_BLOCK = 1 << 20
+_BLOCK = 1 << 22
 """About how many rows, or states, the runs that are learnt at once may have in all."""
+_LANES = 32
+"""How many step sizes are learnt at once. It is fixed, so that rounding does not depend on how the work is shared."""
 
 
 def sweep(
@@ -52,18 +59,23 @@ def sweep(
     for settings in grid:
         rule_for(method, settings)
     episodes, runs = whole_number("episodes", episodes, 1, 10**8), whole_number("runs", runs, 1, 10**8)
-    blocks = _blocks(task, episodes, runs, seed)
     workers = cores() if threads is None else whole_number("threads", threads, 1, 4096)
     if client is not None:
         workers = max(1, sum(client.nthreads().values()))
-    shares = min(len(grid), -(-workers // len(blocks)))
-    truth = task.values_at(grid[0].discount)
-    jobs = [_Job(method, grid[share::shares], episodes, *block) for share in range(shares) for block in blocks]
-    done = iter(_run(jobs, (task, truth), workers, client))
+    parts = blocks(task, episodes, runs, seed)
+    shares = _shares(grid, math.ceil(workers / len(parts)))
+    jobs = [_Job(method, [grid[k] for k in share], episodes, *part) for share in shares for part in parts]
+    done = iter(_run(jobs, (task, task.values_at(grid[0].discount)), workers, client))
     errors = np.empty((len(grid), 2, runs))
-    for share in range(shares):
-        errors[share::shares] = np.concatenate([next(done) for _ in blocks], axis=-1)
+    for share in shares:
+        errors[share] = np.concatenate([next(done) for _ in parts], axis=-1)
     return _table(axes, grid, errors)
+
+
+def _shares(grid: list[Settings], count: int) -> list[Offsets]:
+    """The settings' indices in so many shares. Those that differ only in α stay together, to share lanes."""
+    order = np.argsort([repr({**settings.options, "alpha": None}) for settings in grid], kind="stable")
+    return np.array_split(order, min(count, len(grid)))
 
 
 @dataclass(frozen=True)
@@ -80,16 +92,33 @@ class _Job:
 def _errors(job: _Job, problem: tuple[Task, Floats]) -> Floats:
     """errors[setting, 0 for the mean over episodes or 1 for the last, run]."""
     task, truth = problem
-    runs = Runs.deal(task.sample(job.runs * job.episodes, job.seed), job.runs)
-    errors = np.zeros((len(job.grid), 2, job.runs))
-    for (mean, last), settings in zip(errors, job.grid, strict=True):
-        unvisited = rule_for(job.method, settings).initial
-        with np.errstate(all="ignore"):
-            for values in runs.follow(job.method, settings, list(range(1, job.episodes + 1)), unvisited):
-                values -= truth
-                last[:] = np.sqrt(np.einsum("rs,rs->r", values, values) / len(truth))
-                mean += last / job.episodes
+    errors = np.empty((len(job.grid), 2, job.runs))
+    with np.errstate(all="ignore"):
+        for setting, squares in _squared_errors(job, task.sample(job.runs * job.episodes, job.seed), truth):
+            roots = np.sqrt(squares / len(truth))
+            errors[setting] = roots.mean(axis=1), roots[:, -1]
     return np.where(np.isnan(errors), np.inf, errors)
+
+
+def _squared_errors(job: _Job, log: Episodes, truth: Floats) -> Iterator[tuple[int, Floats]]:
+    """Each setting's index, and its squared error summed over the states, by run and episode."""
+    alike = defaultdict(list)
+    runs = Runs.deal(log, job.runs)
+    small = max(len(truth), len(log)) * _LANES <= 4 * _BLOCK
+    for setting, settings in enumerate(job.grid):
+        rule = rule_for(job.method, settings)
+        if small and isinstance(rule, TDLambda) and rule.step.decay == 0:
+            alike[(rule.discount, rule.lambda_, rule.initial), rule.kind].append((setting, rule.step.alpha))
+        else:
+            curve = runs.follow(job.method, settings, list(range(1, job.episodes + 1)), rule.initial)
+            yield setting, np.column_stack([((values - truth) ** 2).sum(axis=1) for values in curve])
+    for shared, group in alike.items():
+        for first in range(0, len(group), _LANES):
+            chosen, alphas = zip(*group[first : first + _LANES], strict=True)
+            lanes = np.resize(np.array(alphas), _LANES)
+            squares = np.zeros((job.runs, job.episodes, _LANES))
+            td_errors(log.states, log.rewards, log.offsets, truth, lanes, *shared, squares)
+            yield from ((setting, squares[..., lane].copy()) for lane, setting in enumerate(chosen))
 
 
 def _run(jobs: list[_Job], problem: tuple[Task, Floats], threads: int, client: Any) -> list[Floats]:
@@ -99,9 +128,9 @@ def _run(jobs: list[_Job], problem: tuple[Task, Floats], threads: int, client: A
     return list(client.gather([client.submit(_errors, job, shared, pure=False) for job in jobs]))
 
 
-def _blocks(task: Task, episodes: int, runs: int, seed: Seed) -> list[tuple[int, int]]:
+def blocks(task: Task, episodes: int, runs: int, seed: Seed) -> list[tuple[int, int]]:
     """The number of runs and the seed of each block. They do not depend on who will do the work."""
-    size = max(1, int(_BLOCK // max(episodes * task.visits.sum(), len(task))))
+    size = max(1, int(_BLOCK // max(episodes * max(task.visits.sum(), 8), len(task))))
     counts = [min(size, runs - first) for first in range(0, runs, size)]
     return list(zip(counts, generator(seed).integers(2**63, size=len(counts)).tolist(), strict=True))
 

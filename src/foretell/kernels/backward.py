@@ -4,10 +4,13 @@ Counts are raised as the pass reaches each step: raising them all first would be
 steps between states in the order in which the pass meets them. docs/cycles.md derives the updates.
 """
 
+import numpy as np
+
 from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel
+from foretell.kernels.traces import fused
 
 # The columns of a table with one row per state, and of one with a row per edge i → j.
-VALUE, VISITS, TOTAL, DIVISOR = range(4)
+VALUE, VISITS, DIVISOR = range(3)
 COUNT, STORED = range(2)
 
 
@@ -28,9 +31,9 @@ def backward_td(
     for episode in range(len(starts)):
         ahead = 0.0 if finished[episode] else table[states[stops[episode]], VALUE]
         for row in range(stops[episode] - 1, starts[episode] - 1, -1):
-            i = states[row]
+            i = np.uint32(states[np.uint64(row)])
             step = alpha / (1.0 + decay * table[i, VISITS])
-            ahead = (1.0 - step) * table[i, VALUE] + step * rewards[row] + step * discount * ahead
+            ahead = (1.0 - step) * table[i, VALUE] + step * rewards[np.uint64(row)] + step * discount * ahead
             table[i, VALUE] = ahead
             table[i, VISITS] += 1.0
             if abs(ahead) > peak:
@@ -38,7 +41,7 @@ def backward_td(
     return peak
 
 
-@kernel
+@fused
 def td_nn(
     states: Indices,
     rewards: Floats,
@@ -57,29 +60,31 @@ def td_nn(
         ahead = 0.0 if finished[episode] else table[states[stop], VALUE]
         change = 0.0
         for row in range(stop - 1, starts[episode] - 1, -1):
-            i = states[row]
+            i = np.uint32(states[np.uint64(row)])
             count = 0.0
             if row + 1 < stop or not finished[episode]:
-                count = edge_table[edges[position], COUNT] + 1.0
-                edge_table[edges[position], COUNT] = count
+                count = edge_table[np.uint32(edges[np.uint64(position)]), COUNT] + 1.0
+                edge_table[np.uint32(edges[np.uint64(position)]), COUNT] = count
                 position += 1
             table[i, VISITS] += 1.0
             step = 1.0 / table[i, VISITS]
-            change = (rewards[row] + discount * ahead - table[i, VALUE]) * step + discount * count * step * change
+            change = (
+                rewards[np.uint64(row)] + discount * ahead - table[i, VALUE]
+            ) * step + discount * count * step * change
             ahead = table[i, VALUE]
             table[i, VALUE] += change
 
 
 @inlined
-def _refresh(table: Floats, edge_table: Floats, keys: Offsets, edge: int, discount: float) -> None:
-    """T_i += γ n_ij (V_j − v_ij);  v_ij = V_j."""
-    i, j = keys[edge] >> 32, keys[edge] & 0xFFFFFFFF
-    table[i, TOTAL] += discount * edge_table[edge, COUNT] * (table[j, VALUE] - edge_table[edge, STORED])
-    edge_table[edge, STORED] = table[j, VALUE]
-    table[i, VALUE] = table[i, TOTAL] / table[i, DIVISOR]
+def _refresh(table: Floats, edge_table: Floats, keys: Offsets, edge: np.uint64, discount: float) -> None:
+    """V_i += γ n_ij (V_j − v_ij) / d_i;  v_ij = V_j."""
+    i, j = np.uint32(keys[edge] >> 32), np.uint32(keys[edge] & 0xFFFFFFFF)
+    ahead = table[j, VALUE]
+    table[i, VALUE] += discount * edge_table[edge, COUNT] / table[i, DIVISOR] * (ahead - edge_table[edge, STORED])
+    edge_table[edge, STORED] = ahead
 
 
-@kernel
+@fused
 def corrected_td(
     states: Indices,
     rewards: Floats,
@@ -93,7 +98,9 @@ def corrected_td(
     keys: Offsets,
     ring: tuple[int, int, int],
 ) -> int:
-    """Corrected TD: T_i += r + γ (n_ij V'_j − (n_ij − 1) v_ij);  v_ij = V'_j;  V_i = T_i / (n_i − γ n_ii).
+    """Corrected TD: keep V_i = (Σ r + γ Σ n_ij v_ij) / d_i, over the successors j ≠ i, with d_i = n_i − γ n_ii.
+
+        V_i += (r + γV'_j − V_i + γ (n_ij − 1)(V'_j − v_ij)) / d_i;  v_ij = V'_j
 
     `ring` holds how many edges to refresh per step, how many are known, and whose turn it is. The refreshes follow
     each episode's pass, and go round the known edges. Returns whose turn it is next.
@@ -104,26 +111,27 @@ def corrected_td(
         start, stop = starts[episode], stops[episode]
         ahead = 0.0 if finished[episode] else table[states[stop], VALUE]
         for row in range(stop - 1, start - 1, -1):
-            i = states[row]
-            total, divisor = table[i, TOTAL] + rewards[row], table[i, DIVISOR] + 1.0
+            i = np.uint32(states[np.uint64(row)])
+            target, divisor = rewards[np.uint64(row)], table[i, DIVISOR] + 1.0
             if row + 1 < stop or not finished[episode]:
-                edge = edges[position]
+                edge = np.uint32(edges[np.uint64(position)])
                 position += 1
-                known = max(known, edge + 1)
-                if states[row + 1] == i:
+                known = max(known, int(edge) + 1)
+                if np.uint32(states[np.uint64(row + 1)]) == i:
+                    target += discount * table[i, VALUE]
                     divisor -= discount
                 else:
                     count = edge_table[edge, COUNT]
-                    total += discount * (ahead + count * (ahead - edge_table[edge, STORED]))
+                    target += discount * (ahead + count * (ahead - edge_table[edge, STORED]))
                     edge_table[edge, COUNT] = count + 1.0
                     edge_table[edge, STORED] = ahead
-            ahead = total * (1.0 / divisor)
-            table[i, VALUE], table[i, TOTAL], table[i, DIVISOR] = ahead, total, divisor
+            ahead = table[i, VALUE] + (target - table[i, VALUE]) * (1.0 / divisor)
+            table[i, VALUE], table[i, DIVISOR] = ahead, divisor
             table[i, VISITS] += 1.0
         for _ in range(refresh * (stop - start) if known else 0):
             if turn >= known:
                 turn = 0
-            _refresh(table, edge_table, keys, turn, discount)
+            _refresh(table, edge_table, keys, np.uint64(turn), discount)
             turn += 1
     return turn
 
@@ -149,7 +157,7 @@ def cut_back(
         start, stop = starts[episode], stops[episode]
         if not finished[episode] and not valued[states[stop]]:
             for row in range(stop, start - 1, -1):
-                first_row[states[row]] = row
+                first_row[np.uint32(states[np.uint64(row)])] = row
             while stop > start and not valued[states[stop]] and (discount == 1.0 or first_row[states[stop]] == stop):
                 stop -= 1
                 lost[states[stop]] += 1.0
@@ -157,11 +165,11 @@ def cut_back(
             if stop > start and not valued[states[stop]]:
                 earned, factor = 0.0, 1.0
                 for row in range(first_row[states[stop]], stop):
-                    earned += factor * rewards[row]
+                    earned += factor * rewards[np.uint64(row)]
                     factor *= discount
                 table[states[stop], VALUE] = earned / (1.0 - factor)
         for row in range(start, stop):
-            valued[states[row]] = True
+            valued[np.uint32(states[np.uint64(row)])] = True
 
 
 @kernel
@@ -170,12 +178,12 @@ def first_repeat(states: Indices, starts: Offsets, stops: Offsets, seen: Flags) 
     for episode in range(len(starts)):
         found = -1
         for row in range(starts[episode], stops[episode]):
-            if seen[states[row]]:
+            if seen[np.uint32(states[np.uint64(row)])]:
                 found = row
                 break
-            seen[states[row]] = True
+            seen[np.uint32(states[np.uint64(row)])] = True
         for row in range(starts[episode], stops[episode]):
-            seen[states[row]] = False
+            seen[np.uint32(states[np.uint64(row)])] = False
         if found >= 0:
             return found
     return -1

@@ -11,26 +11,34 @@ def step_keys(states: Indices, starts: Offsets, stops: Offsets, finished: Flags,
     count = 0
     for episode in range(len(starts)):
         for row in range(stops[episode] - 1 - finished[episode], starts[episode] - 1, -1):
-            keys[count] = np.int64(states[row]) << 32 | states[row + 1]
+            keys[np.uint64(count)] = np.int64(np.uint32(states[np.uint64(row)])) << 32 | np.uint32(
+                states[np.uint64(row + 1)]
+            )
             count += 1
     return count
 
 
 @kernel
-def number_keys(keys: Offsets, numbers: Indices, slots: Indices, known: Offsets, count: int) -> tuple[int, int]:
+def number_edges(
+    keys: Offsets, numbers: Indices, slots: Indices, side: int, known: Offsets, count: int
+) -> tuple[int, int]:
     """Find each key among the first `count` of `known`, or append it, until `known` is full.
 
-    `slots` is a hash table, a power of two long, of places in `known`, with -1 where it is free.
+    `slots` holds places in `known`, with -1 where it is free. It is a square of that `side`, with a slot for every
+    pair of states, or if `side` is 0 a hash table, a power of two long.
     Returns how many keys were numbered, and the new count.
     """
-    mask = len(slots) - 1
+    mask = np.uint64(len(slots) - 1)
     for k in range(len(keys)):
         key = keys[k]
-        mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
-        mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-        slot = np.int64(mixed >> np.uint64(32)) & mask
-        while slots[slot] >= 0 and known[slots[slot]] != key:
-            slot = (slot + 1) & mask
+        if side:
+            slot = np.uint64((key >> 32) * side + (key & 0xFFFFFFFF))
+        else:
+            mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
+            mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+            slot = mixed >> np.uint64(32) & mask
+            while slots[slot] >= 0 and known[np.uint32(slots[slot])] != key:
+                slot = (slot + np.uint64(1)) & mask
         if slots[slot] < 0:
             if count == len(known):
                 return k, count

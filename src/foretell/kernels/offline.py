@@ -28,9 +28,9 @@ def _add_increments(
     ahead = 0.0 if finished else table[states[stop], VALUE]
     error = 0.0
     for row in range(stop - 1, start - 1, -1):
-        state = states[row]
+        state = np.uint32(states[np.uint64(row)])
         value = table[state, VALUE]
-        error = paid * rewards[row] + discount * ahead - value + discount * lambda_ * error
+        error = paid * rewards[np.uint64(row)] + discount * ahead - value + discount * lambda_ * error
         table[state, INCREMENT] += weight * error
         table[state, VISITS] += weight
         ahead = value
@@ -62,7 +62,7 @@ def td_by_episode(
             states, rewards, start, stop, finished[episode], 1.0, table, (discount, lambda_, 1.0), replacing
         )
         for row in range(start, stop):
-            state = states[row]
+            state = np.uint32(states[np.uint64(row)])
             table[state, VALUE] += table[state, INCREMENT] * alpha / (1.0 + decay * (table[state, VISITS] - 1.0))
             table[state, INCREMENT] = table[state, NEXT_ROW] = 0.0
             if abs(table[state, VALUE]) > peak:

@@ -13,25 +13,27 @@ Episode e visits the rows from starts[e] up to stops[e], and then ends or stands
 number of traces that are already `active`. With `pause` they leave those of the last episode active in turn.
 """
 
+import numpy as np
+
 from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel_with
 
 # The columns of a table with one row per state. Between calls P is 1 and C is 0.
 VALUE, VISITS, TRACE, LISTED, WEIGHT, CLOCK = range(6)
 ACCUMULATING, REPLACING, DUTCH = range(3)
 
-_FOLD_BELOW = 1e-4
-_FAINT = 1e-20
+FOLD_BELOW = 1e-4
+FAINT = 1e-20
 
 fused = kernel_with(fastmath={"contract"})
 
 
 @inlined
-def _set_trace(table: Floats, active: Indices, count: int, state: int, trace: float, errors: float) -> int:
+def _set_trace(table: Floats, active: Indices, count: int, state: np.uint32, trace: float, errors: float) -> int:
     """Give `state` a new u and the b that keeps its value, and list it if it is not yet."""
     table[state, VALUE] -= (trace - table[state, TRACE]) * errors
     table[state, TRACE] = trace
-    active[count] = state
-    count += table[state, LISTED] == 0.0
+    active[np.uint64(count)] = state
+    count += int(table[state, LISTED] == 0.0)
     table[state, LISTED] = 1.0
     return count
 
@@ -41,13 +43,13 @@ def _fold(table: Floats, active: Indices, count: int, product: float, errors: fl
     """Bring P to 1 and C to 0. A product of 0 clears the traces."""
     kept = 0
     for k in range(count):
-        state = active[k]
+        state = np.uint32(active[np.uint64(k)])
         table[state, VALUE] += table[state, TRACE] * errors
         trace = table[state, TRACE] * product
-        alive = abs(trace) > _FAINT
+        alive = abs(trace) > FAINT
         table[state, TRACE] = trace if alive else 0.0
         table[state, LISTED] = alive
-        active[kept] = state
+        active[np.uint64(kept)] = state
         kept += alive
     return kept
 
@@ -82,7 +84,7 @@ def td_lambda(
         product, errors = 1.0, 0.0
         stop = stops[episode]
         for row in range(starts[episode], stop):
-            state = states[row]
+            state = np.uint32(states[np.uint64(row)])
             step, carried = alpha, 1.0
             if decay:
                 shrink = 1.0 / (1.0 + decay * table[state, VISITS])
@@ -91,7 +93,10 @@ def td_lambda(
             value = table[state, VALUE] + table[state, TRACE] * errors
             ahead = 0.0
             if row + 1 < stop or not finished[episode]:
-                ahead = table[states[row + 1], VALUE] + table[states[row + 1], TRACE] * errors
+                ahead = (
+                    table[np.uint32(states[np.uint64(row + 1)]), VALUE]
+                    + table[np.uint32(states[np.uint64(row + 1)]), TRACE] * errors
+                )
             if kind == REPLACING:
                 carried = 0.0
             elif kind == DUTCH:
@@ -99,12 +104,12 @@ def td_lambda(
                 table[state, VALUE] -= step * (value - old_value)
                 value, old_value = old_value, ahead
             count = _set_trace(table, active, count, state, carried * table[state, TRACE] + step / product, errors)
-            error = rewards[row] - value + discount * ahead
+            error = rewards[np.uint64(row)] - value + discount * ahead
             if abs(error) > peak:
                 peak = abs(error)
             errors += error * product
             product *= discount * lambda_
-            if product < _FOLD_BELOW:
+            if product < FOLD_BELOW:
                 count = _fold(table, active, count, product, errors)
                 product, errors = 1.0, 0.0
         if not pause:
@@ -139,7 +144,7 @@ def hl_lambda(
         product, errors = 1.0, 0.0
         stop = stops[episode]
         for row in range(starts[episode], stop):
-            state = states[row]
+            state = np.uint32(states[row])
             weight = table[state, WEIGHT]
             if lambda_ < 1.0:
                 weight *= lambda_ ** (clock - table[state, CLOCK])
@@ -160,7 +165,7 @@ def hl_lambda(
                 peak = abs(error)
             errors += error / share * product
             product *= discount
-            if product < _FOLD_BELOW:
+            if product < FOLD_BELOW:
                 count = _fold(table, active, count, product, errors)
                 product, errors = 1.0, 0.0
         count = _fold(table, active, count, product if pause else 0.0, errors)

@@ -5,7 +5,10 @@ from dataclasses import replace
 from functools import partial
 from inspect import Parameter, signature
 
+import numpy as np
+
 from foretell.episodes.log import Log
+from foretell.methods.chains import transitions_of
 from foretell.methods.method import Method, Settings
 from foretell.methods.tabular.backward import Corrected, Refreshed, TD1n, TDnn, btd
 from foretell.methods.tabular.least_squares import lstd
@@ -14,7 +17,7 @@ from foretell.methods.tabular.rule import Rule
 from foretell.methods.tabular.tallied import Tallied
 from foretell.methods.tabular.td import td, true_online
 from foretell.methods.tabular.traced import HL
-from foretell.methods.values import Transitions, Values
+from foretell.methods.values import Values
 from foretell.progress import report
 from foretell.solving.tally import Tally, Tallying
 
@@ -53,11 +56,13 @@ def fit_in_order(method: str, log: Log, settings: Settings) -> Values:
 
 def _with_graph(values: Values, tally: Tally) -> Values:
     """What plots and reports also need, and a learner does not keep. Both have met the states in the same order."""
-    steps = tally.totals["ce"].links.tocoo()
-    transitions = Transitions(steps.row, steps.col, steps.data.real, steps.data.imag / steps.data.real)
+    values = replace(values, transitions=transitions_of(tally))
     low, high = tally.census.extremes.bounds(values.value)
-    overshot = (values.value < low - 1e-9).any() or (values.value > high + 1e-9).any()
-    return replace(values, transitions=transitions, bounds=values.bounds if overshot else (low, high))
+    clipped = np.clip(values.value, low, high)
+    if (np.abs(clipped - values.value) > 1e-9).any():
+        note = "Some values lie outside what the rewards allow, because of the step size or the initial value."
+        return replace(values, notes=(*values.notes, note))
+    return replace(values, value=clipped, bounds=(low, high))
 
 
 def _options(rule: Callable[..., Rule]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The rules that pass backwards along each episode once it is over (Sutton and Singh 1994)."""
 
 from abc import abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -9,7 +10,7 @@ import numpy as np
 from foretell.episodes.labels import Labels
 from foretell.errors import InputError, quoted
 from foretell.kernels import backward
-from foretell.kernels.compiling import Flags, Floats, Indices
+from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
 from foretell.methods.tabular.edges import Edges, keys_of
 from foretell.methods.tabular.options import AVERAGE, StepSize, check_number
 from foretell.methods.tabular.rows import Rows
@@ -17,12 +18,12 @@ from foretell.methods.tabular.rule import Rule, TableRule, restored, with_room
 from foretell.methods.values import Values
 from foretell.tasks.checks import whole_number
 
-_PIECE = 1 << 16  # visits whose edge numbers stay in the processor's cache until they are used
+_PIECE = 1 << 17  # visits whose keys still fit in the processor's cache
 
 
 def btd(discount: float, *, alpha: Any = None, initial: Any = 0.0, decay: Any = None) -> Rule:
     """TD(0) applied backwards along each episode."""
-    step, initial = StepSize.of(alpha, decay), check_number("initial", initial)
+    step, initial = StepSize.of(alpha, decay, untuned_decay=0.05), check_number("initial", initial)
     return Averaging(discount) if step == AVERAGE else BackwardTD(discount, step, initial)
 
 
@@ -43,7 +44,7 @@ class DataOnly(TableRule):
     saved: ClassVar[tuple[str, ...]] = ("table", "valued", "lost", "cut")
 
     def __init__(self, discount: float) -> None:
-        super().__init__(discount, [0, 0, 0, 0])
+        super().__init__(discount, [0, 0, 0])
         self.valued = np.zeros(0, np.bool_)
         self.lost = np.zeros(0)
         self.cut = 0
@@ -119,15 +120,19 @@ class EdgeRule(DataOnly):
         self.edge_table = restored(self.edge_table, tree["edge_table"], self.edges.count)
 
     def _pass_back(self, rows: Rows) -> None:
-        for piece in rows.pieces(_PIECE):
-            known = self.edges.count
-            numbers = self.edges.number(keys_of(piece))
-            self.edge_table = with_room(self.edge_table, self.edges.count)
-            self._update(piece, numbers, known)
+        def numbered(piece: Rows) -> tuple[Rows, int, Indices, Offsets]:
+            return piece, self.edges.count, self.edges.number(keys_of(piece), self.size), self.edges.keys
+
+        pieces = list(rows.pieces(_PIECE))
+        # A second thread numbers the edges ahead of the one that updates the values.
+        with ThreadPoolExecutor(1) as ahead:
+            for piece, known, numbers, keys in (ahead.map if len(pieces) > 2 else map)(numbered, pieces):
+                self.edge_table = with_room(self.edge_table, len(keys))
+                self._update(piece, numbers, keys, known)
 
     @abstractmethod
-    def _update(self, rows: Rows, edges: Indices, known: int) -> None:
-        """Run the kernel. `known` edges had been met before these episodes."""
+    def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:
+        """Run the kernel. The first `known` of the edges in `keys` had been met before these episodes."""
 
 
 class TDnn(EdgeRule):
@@ -135,7 +140,7 @@ class TDnn(EdgeRule):
 
     acyclic = True
 
-    def _update(self, rows: Rows, edges: Indices, known: int) -> None:
+    def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:
         backward.td_nn(*rows.arrays, edges, self.table, self.edge_table, self.discount)
 
 
@@ -146,11 +151,9 @@ class Corrected(EdgeRule):
     refresh = 0
     turn = 0
 
-    def _update(self, rows: Rows, edges: Indices, known: int) -> None:
+    def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:
         ring = (self.refresh, known, max(self.turn, 0))
-        self.turn = backward.corrected_td(
-            *rows.arrays, edges, self.table, self.edge_table, self.discount, self.edges.keys, ring
-        )
+        self.turn = backward.corrected_td(*rows.arrays, edges, self.table, self.edge_table, self.discount, keys, ring)
 
 
 class Refreshed(Corrected):

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from foretell.episodes.episodes import Episodes
 from foretell.errors import DivergenceError, ForetellError, InputError
 from foretell.kernels.threads import in_threads
@@ -102,10 +100,7 @@ class Model:
         """The result so far. `under_way` describes the open episodes that the rule has begun to learn from."""
         self.check_usable()
         self.reserve()
-        visits, episodes, ending = self.census.counts(self.register.size, under_way)
-        value = np.full(len(visits), np.nan)
-        total, unfinished = self.census.total + len(under_way), self.census.unfinished + len(under_way)
-        return self.rule.describe(Values(self.register.labels, value, visits, episodes, total, unfinished), ending)
+        return self.rule.describe(*self.census.counted(self.register.labels, under_way))
 
     def snapshot(self) -> dict[str, Any]:
         self.check_usable()

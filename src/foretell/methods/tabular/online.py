@@ -119,6 +119,8 @@ class Online:
     def _values(self) -> tuple[Values, list[str]]:
         """The result so far, and what a summary should say about the steps."""
         self._catch_up()
+        self._model.reserve()
+        self._model.census.stood[[path.states[-1] for path in self._open.values()]] = True
         notes = []
         if self._open and self._traced is None:
             notes.append(

@@ -13,18 +13,17 @@ class StepSize(NamedTuple):
     decay: float
 
     @classmethod
-    def of(cls, alpha: Any, decay: Any) -> "StepSize":
-        """From a number, "1/n", or None for a schedule that converges on any chain with no tuning."""
+    def of(cls, alpha: Any, decay: Any, untuned_decay: float) -> "StepSize":
+        """From a number, "1/n", or None for a step size that falls from 1, slowly enough to forget its start."""
         if isinstance(alpha, str) and alpha.replace(" ", "").lower() == "1/n":
             if decay is not None:
                 raise InputError('alpha="1/n" already says how the step size falls. Leave decay out.')
             return AVERAGE
-        usual = _UNTUNED if alpha is None else cls(check_number("alpha", alpha, 0, ', or "1/n"'), 0.0)
+        usual = cls(1.0, untuned_decay) if alpha is None else cls(check_number("alpha", alpha, 0, ', or "1/n"'), 0.0)
         return usual if decay is None else cls(usual.alpha, check_number("decay", decay, 0))
 
 
 AVERAGE = StepSize(1.0, 1.0)
-_UNTUNED = StepSize(0.5, 0.1)
 
 
 def check_number(name: str, value: Any, least: float = -math.inf, otherwise: str = "") -> float:

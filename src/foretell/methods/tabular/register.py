@@ -1,9 +1,11 @@
 """The states that a learner has met, whether one at a time or a log's worth at once."""
 
 from collections.abc import Hashable
+from numbers import Number
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from foretell.episodes.labels import Labels
 from foretell.errors import InputError
@@ -35,7 +37,8 @@ class Register:
         except TypeError as error:
             raise InputError(f"{name} must be hashable, such as text, a number or a tuple: {error}.") from error
         if index is None and self._from_log and self._labels is not None:
-            return self._labels.find(state)
+            index = self.index.get(self._spelt(state))
+            return self._labels.find(state) if index is None else index
         return index
 
     def check(self, state: Hashable, name: str) -> None:
@@ -50,7 +53,8 @@ class Register:
         index = self.find(state)
         if index is None:
             index, self.size = self.size, self.size + 1
-            self._added.append(state)
+            self._added.append(self._spelt(state))
+            self.index[self._added[-1]] = index
         self.index[state] = index
         return index
 
@@ -67,6 +71,17 @@ class Register:
         self._labels, places = ours.union(labels)
         self.size = len(self._labels)
         return None if np.array_equal(places, np.arange(len(places))) else places
+
+    def _spelt(self, state: Hashable) -> Hashable:
+        """A state as a log whose labels are text would have it."""
+        if not self._from_log or self._labels is None or self._labels.objects is not None:
+            return state
+        texts = [dtype == pl.String for dtype in self._labels.frame.dtypes]
+        if isinstance(state, tuple) and len(state) == len(texts) > 1:
+            return tuple(
+                str(cell) if text and cell is not None else cell for cell, text in zip(state, texts, strict=True)
+            )
+        return str(state) if texts == [True] and isinstance(state, Number) else state
 
     def snapshot(self) -> dict[str, Any]:
         return {"labels": self.labels.snapshot(), "from_log": self._from_log}

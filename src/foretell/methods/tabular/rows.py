@@ -53,6 +53,9 @@ class Rows(NamedTuple):
     def pieces(self, size: int) -> Iterator[Rows]:
         """Runs of whole episodes with about `size` visits each."""
         visits = np.cumsum(self.stops - self.starts)
+        if visits[-1] <= size:
+            yield self
+            return
         cuts = np.searchsorted(visits, np.arange(size, visits[-1], size), "right")
         bare = self._replace(ids=None)
         for first, last in pairwise(sorted({0, *cuts.tolist(), len(visits)})):

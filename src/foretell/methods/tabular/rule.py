@@ -56,7 +56,13 @@ class Rule(ABC):
 
     def describe(self, counted: Values, ending: Flags) -> Values:
         """The result, from one that holds only the counts. `ending` says which states may reach an ending."""
-        return replace(counted, value=np.where(ending, self.values(), np.nan))
+        value = np.where(ending, self.values(), np.nan)
+        null = np.count_nonzero(np.isnan(value) if counted.absent is None else np.isnan(value) & ~counted.absent)
+        note = (
+            f"States with no value, since no episode was followed from them to an ending: {null:,}. Unfinished "
+            "episodes that stop in them go on with the initial value; tdc-plus and ce cut them back instead."
+        )
+        return replace(counted, value=value, notes=(note,) if null else ())
 
     def snapshot(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.saved}

@@ -10,22 +10,29 @@ from foretell.methods.tabular.rows import Rows
 from foretell.methods.tabular.rule import Rule, TableRule
 from foretell.methods.tabular.traced import TDLambda
 
+# For when no alpha is given. Under a falling step size, TD(0) is too slow to carry an outcome along a long episode.
+_UNTUNED_DECAY, _UNTUNED_LAMBDA = 0.25, 0.95
+
 
 def td(
     discount: float,
     *,
     alpha: Any = None,
     lambda_: Any = None,
-    trace: Any = "accumulating",
+    trace: Any = None,
     update: Any = "step",
     initial: Any = 0.0,
     decay: Any = None,
 ) -> Rule:
     """TD(λ), updating after each step, after each episode, or over the whole log until nothing changes."""
-    replacing = check_choice("trace", trace, "accumulating", "replacing") == "replacing"
     update = check_choice("update", update, "step", "episode", "batch")
-    step, initial = StepSize.of(alpha, decay), check_number("initial", initial)
-    lambda_ = _lambda(lambda_, untuned=alpha is None and update != "batch")
+    untuned = alpha is None and update != "batch"
+    # A step size that starts at 1 would overshoot with accumulating traces. Dutch ones never do.
+    if untuned and trace is None and update == "step":
+        return true_online(discount, lambda_=lambda_, initial=initial, decay=decay)
+    replacing = untuned if trace is None else check_choice("trace", trace, "accumulating", "replacing") == "replacing"
+    step, initial = StepSize.of(alpha, decay, _UNTUNED_DECAY), check_number("initial", initial)
+    lambda_ = _lambda(lambda_, untuned)
     if update == "batch":
         return FixedPoint(discount, lambda_, replacing)
     if update == "episode":
@@ -37,13 +44,12 @@ def true_online(
     discount: float, *, alpha: Any = None, lambda_: Any = None, initial: Any = 0.0, decay: Any = None
 ) -> Rule:
     """True online TD(λ) (van Seijen and Sutton 2014), which equals the online λ-return algorithm exactly."""
-    step, initial = StepSize.of(alpha, decay), check_number("initial", initial)
+    step, initial = StepSize.of(alpha, decay, _UNTUNED_DECAY), check_number("initial", initial)
     return TDLambda(discount, step, _lambda(lambda_, untuned=alpha is None), traces.DUTCH, initial)
 
 
 def _lambda(given: Any, untuned: bool) -> float:
-    # Under a falling step size, TD(0) is too slow to carry an outcome back along a long episode.
-    return (0.8 if untuned else 0.0) if given is None else check_fraction("lambda", given)
+    return (_UNTUNED_LAMBDA if untuned else 0.0) if given is None else check_fraction("lambda", given)
 
 
 class TDByEpisode(TableRule):

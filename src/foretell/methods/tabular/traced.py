@@ -56,12 +56,12 @@ class TDLambda(TracedRule):
 
     def __init__(self, discount: float, step: StepSize, lambda_: float, kind: int, initial: float) -> None:
         super().__init__(discount, [initial, 0, 0, 0])
-        self.settings = (discount, lambda_, *step)
-        self.kind = kind
+        self.step, self.lambda_, self.kind = step, lambda_, kind
 
     def _run(self, rows: Rows, count: int, old_value: float, pause: bool) -> tuple[int, float]:
+        settings = (self.discount, self.lambda_, *self.step)
         count, old_value, peak = traces.td_lambda(
-            *rows.arrays, self.table, self.active, count, old_value, pause, self.settings, self.kind
+            *rows.arrays, self.table, self.active, count, old_value, pause, settings, self.kind
         )
         self.peak = max(self.peak, peak)
         return count, old_value
