@@ -4,18 +4,12 @@ import numpy as np
 import pytest
 
 import foretell as ft
-from foretell.kernels.presentations import present_repeatedly
+from foretell.evaluation.curves import Runs
 from foretell.papers.sutton_1988.guesses import Multiplicative
+from foretell.papers.sutton_1988.presentation import limit, presented
 from foretell.papers.sutton_singh_1994.trials import Trials
 
 KINDS = [lambda seed: ft.tasks.pyramid(7, seed), ft.tasks.random_acyclic]
-
-
-@pytest.mark.parametrize("make", KINDS)
-@pytest.mark.parametrize("method", ["mc", "ce"])
-def test_substitution_equals_the_catalogue(make, method):
-    trials = Trials([make(seed) for seed in range(3)], 40, np.random.default_rng(0))
-    np.testing.assert_allclose(trials.estimates([1, 7, 40], method), trials.runs.curves(method, [1, 7, 40]), atol=1e-10)
 
 
 @pytest.mark.parametrize("make", KINDS)
@@ -32,11 +26,16 @@ def test_the_error_measure_is_the_papers(make):
         )
 
 
-def presented(log, lambda_, rounds, precision=np.float64):
-    weights = np.full((1, 5), 0.5, precision)
-    settings = np.array([0.01, lambda_, 0], precision)
-    present_repeatedly(log.states, log.rewards.astype(precision), log.offsets, weights, settings, rounds)
-    return weights[0]
+def after(log, lambda_, rounds, precision=np.float64):
+    return presented(log, np.full((1, 5), 0.5, precision), 0.01, lambda_, 0, rounds)[0]
+
+
+@pytest.mark.parametrize("lambda_", [0, 0.3, 1])
+@pytest.mark.parametrize("walks", [1, 10])
+def test_the_dense_limit_equals_batch_td(lambda_, walks):
+    log = ft.tasks.random_walk().sample(30 * walks, seed=0)
+    batch = Runs.deal(log, 30).curves("td", [walks], unvisited=0.5, alpha=0.01, lambda_=lambda_, update="batch")
+    np.testing.assert_allclose(limit(log, 30, lambda_, 0.5), batch[0], atol=1e-8)
 
 
 @pytest.mark.parametrize("lambda_", [0, 0.3, 1])
@@ -51,15 +50,15 @@ def test_presentations_add_up_suttons_increments(lambda_):
                 for k in range(t + 1):
                     change[log.states[first + k]] += 0.01 * (predictions[t + 1] - predictions[t]) * lambda_ ** (t - k)
         weights += change
-    np.testing.assert_allclose(presented(log, lambda_, 3), weights, atol=1e-12)
+    np.testing.assert_allclose(after(log, lambda_, 3), weights, atol=1e-12)
 
 
 def test_presentations_converge_to_lstd_as_far_as_their_precision_allows():
     log = ft.tasks.random_walk().sample(10, seed=0)
     estimate = ft.fit(log, method="lstd", lambda_=0.3)
-    limit = [estimate[state] for state in range(5)]
-    np.testing.assert_allclose(presented(log, 0.3, 5000), limit, atol=1e-8)
-    assert 1e-8 < np.abs(presented(log, 0.3, 5000, np.float32) - limit).max() < 1e-4
+    lstd = [estimate[state] for state in range(5)]
+    np.testing.assert_allclose(after(log, 0.3, 5000), lstd, atol=1e-8)
+    assert 1e-8 < np.abs(after(log, 0.3, 5000, np.float32) - lstd).max() < 1e-4
 
 
 def test_randu_obeys_its_notorious_recurrence():

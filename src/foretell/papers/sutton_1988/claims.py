@@ -87,9 +87,9 @@ def missing_dip(results: Results) -> Answer:
     ways = {"each walk": results.figure_5(STATED)[1], "each step": at_best_alpha(results.stepwise)[1]}
     dips = {way: errors[0] - errors[LAMBDAS.index(0.3)] for way, errors in ways.items()}
     words = {Verdict.HELD: "a dip", Verdict.FAILED: "a rise, as Hans found", Verdict.UNCLEAR: "no clear dip"}
-    endings = [f"after {way} gives {words[is_positive(dip)]}" for way, dip in dips.items()]
+    endings = [f"updating after {way} gives {words[is_positive(dip)]}" for way, dip in dips.items()]
     return Answer(
         f"Why did Hans see no dip at λ = 0.3 in Figure 5? ({STATED} walks)",
         [f"update after {way}: λ = 0.3 less λ = 0 is {shown(-dip, signed=True)}" for way, dip in dips.items()],
-        f"Updating {'; '.join(endings)}.",
+        f"With the best α for each λ, {'; '.join(endings)}.",
     )

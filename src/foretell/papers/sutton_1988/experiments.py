@@ -1,7 +1,7 @@
 """The paper's two experiments on the five-state walk, for training sets of several sizes."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from foretell.kernels.compiling import Floats
 from foretell.papers.batches import in_batches
 from foretell.papers.evidence import rms_error
 from foretell.papers.sutton_1988 import published
+from foretell.papers.sutton_1988.presentation import limit
 from foretell.tasks import random_walk
 
 WALK = random_walk(5)
@@ -62,18 +63,20 @@ def run(sets: int, random: np.random.Generator) -> Results:
 
 
 def _measure(sets: int, random: np.random.Generator) -> dict[str, Floats]:
-    runs = Runs.deal(WALK.sample(sets * STATED, random), sets, WALK.labels)
+    log = WALK.sample(sets * STATED, random)
+    runs = Runs.deal(log, sets)
 
-    def errors(sizes: tuple[int, ...], **options: Any) -> Floats:
-        return rms_error(runs.curves("td", sizes, unvisited=INITIAL, initial=INITIAL, **options), WALK.values)
+    def repeated(size: int) -> Floats:
+        smaller = log.take(np.arange(len(log)) % STATED < size)
+        return rms_error(np.array([limit(smaller, sets, each, INITIAL) for each in published.LAMBDAS]), WALK.values)
 
-    def swept(sizes: tuple[int, ...], update: str) -> Floats:
-        grid = [[errors(sizes, alpha=alpha, lambda_=each, update=update) for alpha in ALPHAS] for each in LAMBDAS]
+    def once(sizes: tuple[int, ...], update: str) -> Floats:
+        learn = partial(runs.curves, "td", sizes, unvisited=INITIAL, initial=INITIAL, update=update)
+        grid = [[rms_error(learn(alpha=alpha, lambda_=each), WALK.values) for alpha in ALPHAS] for each in LAMBDAS]
         return np.moveaxis(np.array(grid), 2, 0)
 
-    repeated = [errors(SIZES, alpha=0.01, lambda_=each, update="batch") for each in published.LAMBDAS]
     return {
-        "repeated": np.stack(repeated, axis=1),
-        "once": swept(SIZES, "episode"),
-        "stepwise": swept((STATED,), "step")[0],
+        "repeated": np.array([repeated(size) for size in SIZES]),
+        "once": once(SIZES, "episode"),
+        "stepwise": once((STATED,), "step")[0],
     }

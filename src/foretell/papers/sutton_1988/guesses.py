@@ -8,12 +8,12 @@ import polars as pl
 
 from foretell.episodes.episodes import Episodes
 from foretell.kernels.compiling import Floats
-from foretell.kernels.presentations import present_repeatedly
 from foretell.kernels.threads import in_threads
 from foretell.papers.evidence import Answer, rms_error
 from foretell.papers.sutton_1988 import published
 from foretell.papers.sutton_1988.agreement import agreement
 from foretell.papers.sutton_1988.experiments import INFERRED, INITIAL, STATED, WALK
+from foretell.papers.sutton_1988.presentation import presented
 from foretell.papers.tables import error_table
 
 ALPHA = 0.01
@@ -90,9 +90,6 @@ def _walks(setup: Setup, sets: int, seed: int) -> Episodes:
 
 
 def _errors(setup: Setup, log: Episodes, sets: int) -> Floats:
-    weights = np.full((len(published.LAMBDAS), sets, len(WALK)), setup.initial, setup.precision)
-    rewards = log.rewards.astype(setup.precision)
-    for each, lambda_ in zip(weights, published.LAMBDAS, strict=True):
-        settings = np.array([ALPHA, lambda_, setup.tolerance], setup.precision)
-        present_repeatedly(log.states, rewards, log.offsets, each, settings, MOST_ROUNDS)
-    return rms_error(weights.astype(np.float64), WALK.values)
+    start = np.full((sets, len(WALK)), setup.initial, setup.precision)
+    weights = [presented(log, start, ALPHA, each, setup.tolerance, MOST_ROUNDS) for each in published.LAMBDAS]
+    return rms_error(np.array(weights), WALK.values)

@@ -25,7 +25,7 @@ def reproduce(runs: int | None, random: np.random.Generator) -> Reproduction:
     third = acyclic_tasks(runs or ACYCLIC_TASKS, random)
     fewer = max(2, second.runs * 2 // 5)
     late, winner = long_run(fewer, random)
-    lambdas, rule = best_lambda((max(2, second.runs // 5), third.runs), random)
+    lambdas, rule = best_lambda((max(2, second.runs // 5), max(2, third.runs // 2)), random)
     equalities, backward = identities(random)
     tables = {"figure-1": figures.pyramid_table(drawn), "figure-2": _table(second), "figure-3": _table(third)}
     return Reproduction(

@@ -86,7 +86,7 @@ def best_lambda(runs: tuple[int, int], random: np.random.Generator) -> tuple[pl.
 def _measure(family: Family, runs: int, random: np.random.Generator) -> dict[tuple[str, int], Floats]:
     found = {}
     drawn = [family.make(seed=random) for _ in range(runs)]
-    checkpoints = [family.trials * tenths // 10 for tenths in range(1, 11)]
+    checkpoints = [family.trials * tenths // 10 for tenths in range(1, 11, 2)]
     for power in POWERS:
         tasks = [_sharpened(task, power) for task in drawn]
         trials = Trials(tasks, family.trials, random, family.states)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from foretell.kernels.compiling import Floats
+from foretell.methods.catalogue import fit_log
+from foretell.methods.method import Settings
 from foretell.papers.evidence import ROUNDING, Answer, Claim, identical
 from foretell.papers.sutton_singh_1994.trials import INITIAL, Trials, backward_td, td
 
@@ -51,9 +53,9 @@ READINGS = {
 def identities(random: np.random.Generator) -> tuple[list[Claim], Answer]:
     """Each pair of methods, at the end of the same runs on pyramids."""
     trials = Trials.on_pyramids(RUNS, TRIALS, random)
-    mc, td_1, backward = (
-        trials.estimates([TRIALS], **each)[0] for each in ({"method": "mc"}, td(1, "1/n"), backward_td("1/n"))
-    )
+    td_1, backward = (trials.estimates([TRIALS], **options)[0] for options in (td(1, "1/n"), backward_td("1/n")))
+    # A full fit averages the returns; the curves' `mc` is itself computed as TD(1).
+    mc = np.array([fit_log(log, "mc", Settings(level=None)).value[trials.states] for log in trials.logs])
     claims = [
         identical(
             "Backward TD(0) with α = 1/n equals TD(1/n).", np.nanmax(np.abs(backward - _learn(trials, forward_listing)))

@@ -9,7 +9,6 @@ import numpy as np
 
 from foretell.evaluation.curves import Runs
 from foretell.kernels.compiling import Floats, Offsets
-from foretell.kernels.substitution import solve_at_checkpoints
 from foretell.tasks import Task, pyramid, random_acyclic
 
 INITIAL = 0.5
@@ -21,7 +20,7 @@ class Trials:
 
     def __init__(self, tasks: list[Task], trials: int, random: np.random.Generator, states: Offsets | None = None):
         self.logs = [task.sample(trials, random) for task in tasks]
-        self.runs = Runs.gather(self.logs)
+        self._runs = Runs.gather(self.logs)
         self.states = np.arange(len(tasks[0])) if states is None else states
         self.truth, self.chance = (array[:, self.states] for array in _values_and_visits(tasks))
 
@@ -35,26 +34,14 @@ class Trials:
 
     def estimates(self, checkpoints: Sequence[int], method: str, **options: Any) -> Floats:
         """By checkpoint, run and measured state; NaN where that has not been visited."""
-        if method in ("mc", "ce"):
-            return self._solved(checkpoints)[method][..., self.states]
-        return self.runs.curves(method, checkpoints, **options)[..., self.states]
-
-    def _solved(self, checkpoints: Sequence[int]) -> dict[str, Floats]:
-        """The catalogue's `mc` and `ce` set up a sparse solve at each checkpoint, which would take most of the time."""
-        mc, ce = np.empty((2, len(self.logs), len(checkpoints), len(self.logs[0].labels)))
-        for log, *rows in zip(self.logs, mc, ce, strict=True):
-            solve_at_checkpoints(log.states, log.rewards, log.offsets, np.array(checkpoints), *rows)
-        return {"mc": mc.swapaxes(0, 1), "ce": ce.swapaxes(0, 1)}
-
-    def weighted(self, numbers: Floats) -> Floats:
-        """The mean over the states visited, weighted by the chance of a visit."""
-        unseen = np.isnan(numbers)
-        weights = np.where(unseen, 0.0, self.chance)
-        return np.asarray((weights * np.where(unseen, 0.0, numbers)).sum(axis=-1) / weights.sum(axis=-1))
+        return self._runs.curves(method, checkpoints, **options)[..., self.states]
 
     def squared_error(self, estimates: Floats) -> Floats:
-        """The paper's measure, by checkpoint and run."""
-        return self.weighted((estimates - self.truth) ** 2)
+        """The paper's measure: the mean over the states visited, weighted by the chance of a visit."""
+        unseen = np.isnan(estimates)
+        weights = np.where(unseen, 0.0, self.chance)
+        squares = np.where(unseen, 0.0, estimates - self.truth) ** 2
+        return np.asarray((weights * squares).sum(axis=-1) / weights.sum(axis=-1))
 
 
 def td(lambda_: float, alpha: float | str) -> dict[str, Any]:
