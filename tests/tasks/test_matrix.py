@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -34,6 +35,20 @@ def test_each_form_of_reward(options, values):
 def test_episodes_begin_at_the_start():
     task = ft.tasks.from_matrix(np.zeros((3, 3)), start="b", names="abc")
     assert task.sample(5, seed=0).states.tolist() == [1] * 5
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame(FUNNEL, columns=NAMES),
+        pd.DataFrame(FUNNEL, NAMES, NAMES).iloc[:, ::-1],
+        pd.DataFrame(FUNNEL, NAMES, NAMES).iloc[:2],
+    ],
+)
+def test_a_pandas_frame_is_read_by_its_labels(frame):
+    task = ft.tasks.from_matrix(frame, outcomes=[0, 0, 1, 0], terminal=["paid", "left"])
+    assert task.labels.keys == NAMES
+    np.testing.assert_allclose(task.values, [0.3 / 0.88, 0.5 / 0.88, 1, 0])
 
 
 def test_the_matrix_is_left_untouched():

@@ -32,7 +32,7 @@ def read_chain(path: Path) -> ChainFile:
             return ChainFile(sparse.load_npz(path).tocoo())
         cells = pl.read_csv(path.read_bytes(), has_header=False, infer_schema=False)
     except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
-        reason = str(error).partition("\n")[0].rstrip(".")
+        reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
         raise InputError(f"{reason}. A chain is read from a UTF-8 CSV, a .npy or a sparse .npz file.") from error
     cells = cells.select(pl.all().str.strip_chars().str.normalize().replace("", None))
     cells = cells.with_row_index("row", 1).filter(pl.any_horizontal(pl.exclude("row").is_not_null()))

@@ -30,8 +30,11 @@ def from_matrix(
     outcomes: earned on ending from a state. One number, or one per state.
     start: the first state, or one chance per state. By default state 0.
     terminal: states that end the episode whatever their row says, such as those with a 1 on the diagonal.
-    names: a label per state, in place of its number.
+    names: a label per state, in place of its number. A pandas frame brings its own.
     """
+    if hasattr(matrix, "reindex") and matrix.ndim == 2:
+        matrix = _aligned(matrix)
+        names = list(matrix.columns) if names is None else names
     steps = _square("matrix", matrix)
     size = steps.shape[0]
     labels = _labels(names, size)
@@ -52,6 +55,16 @@ def from_matrix(
         (size, states, _start(start, labels), 0.0),
     )
     return Task("chain", moves, labels)
+
+
+def _aligned(frame: Any) -> Any:
+    """A pandas frame with its columns in the order of its rows. A crosstab lacks the rows of states that only end."""
+    if not (frame.index.is_unique and frame.columns.is_unique):
+        raise InputError("matrix names a state twice. Give each state one row and one column.")
+    if frame.index.intersection(frame.columns).empty and list(frame.index) == list(range(frame.shape[1])):
+        return frame
+    states = frame.index.union(frame.columns, sort=False)
+    return frame.reindex(index=states, columns=states, fill_value=0)
 
 
 def _square(name: str, given: Any) -> sparse.csr_array:

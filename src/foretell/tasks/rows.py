@@ -38,7 +38,8 @@ def sample_summary(task: Task, episodes: int) -> str:
     last = np.unique(task.moves.sources[task.moves.targets == len(task)])
     named = ", ".join(map(quoted, task.labels.take(last[:ENDINGS_NAMED]).keys))
     others = f" and {len(last) - ENDINGS_NAMED:,} more" if len(last) > ENDINGS_NAMED else ""
-    summary = f"Simulated {episodes:,} episodes ({task.name}, {len(task):,} states). They can end in {named}{others}."
+    count = f"{episodes:,} episode{'s' * (episodes > 1)}"
+    summary = f"Simulated {count} ({task.name}, {len(task):,} states). Episodes can end in {named}{others}."
     if task.moves.rewards.any():
         return summary
     return f"{summary}\nEvery reward is 0. Say what is earned with --outcome STATE=1 or --reward."
