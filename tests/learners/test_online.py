@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from learners.drawn import as_log, as_steps, close, fed, fitted, random_log, values_of
 from oracles import tabular
+from polars.testing import assert_frame_equal
 
 import foretell as ft
 from foretell.methods.catalogue import fit_log
@@ -225,3 +226,17 @@ def test_a_saved_learner_whose_arrays_do_not_fit_is_refused(tmp_path):
             mixed.writestr(member, (small if member.endswith(".arrow") else large).read(member))
     with pytest.raises(ft.InputError, match="damaged"):
         ft.load(tmp_path / "mixed")
+
+
+@pytest.mark.parametrize(
+    ("method", "options"), [("td", {"alpha": 0.01, "lambda_": 0.95}), ("true-online", {}), ("hl", {})]
+)
+def test_long_interleaved_episodes_on_states_of_their_own_leave_each_other_alone(method, options, tmp_path):
+    rng = np.random.default_rng(1)
+    episodes = [
+        ((100 * k + rng.integers(100, size=2500)).tolist(), rng.normal(size=2500).tolist(), k < 2) for k in range(3)
+    ]
+    steps = interleaved(episodes)
+    fed(ft.learner(method, discount=0.99, **options), steps[:5000]).save(tmp_path / "learner")
+    found = fed(ft.load(tmp_path / "learner"), steps[5000:]).estimate().table
+    assert_frame_equal(found, ft.fit(as_log(episodes), method, discount=0.99, **options).table, rel_tol=1e-8)

@@ -21,7 +21,7 @@ from foretell.kernels.threads import cores, in_threads
 from foretell.methods.catalogue import method_named
 from foretell.methods.method import Settings
 from foretell.methods.ordered import rule_for
-from foretell.methods.tabular.traced import TDLambda
+from foretell.methods.tabular.traced import TracedRule
 from foretell.tasks.checks import Seed, generator, whole_number
 from foretell.tasks.task import Task
 
@@ -107,7 +107,7 @@ def _squared_errors(job: _Job, log: Episodes, truth: Floats) -> Iterator[tuple[i
     small = max(len(truth), len(log)) * _LANES <= 4 * _BLOCK
     for setting, settings in enumerate(job.grid):
         rule = rule_for(job.method, settings)
-        if small and isinstance(rule, TDLambda) and rule.step.decay == 0:
+        if small and type(rule) is TracedRule and rule.step.decay == 0:
             alike[(rule.discount, rule.lambda_, rule.initial), rule.kind].append((setting, rule.step.alpha))
         else:
             curve = runs.follow(job.method, settings, list(range(1, job.episodes + 1)), rule.initial)

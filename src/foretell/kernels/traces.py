@@ -15,11 +15,13 @@ number of traces that are already `active`. With `pause` they leave those of the
 
 import numpy as np
 
-from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel_with
+from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel, kernel_with
 
 # The columns of a table with one row per state. Between calls P is 1 and C is 0.
 VALUE, VISITS, TRACE, LISTED, WEIGHT, CLOCK = range(6)
-ACCUMULATING, REPLACING, DUTCH = range(3)
+ACCUMULATING, REPLACING, DUTCH, HL = range(4)
+# The columns of a table with one row per open episode: where its traces lie in a pool, how many they are, and v_old.
+FIRST, COUNT, OLD_VALUE = range(3)
 
 FOLD_BELOW = 1e-4
 FAINT = 1e-20
@@ -130,8 +132,7 @@ def hl_lambda(
     count: int,
     clock: float,
     pause: bool,
-    discount: float,
-    lambda_: float,
+    settings: tuple[float, float, float, float],
 ) -> tuple[int, float, float]:
     """HL(λ), of Hutter and Legg. Returns the count of active traces, the steps taken so far and the largest |δ|.
 
@@ -139,6 +140,7 @@ def hl_lambda(
 
     The trace is E / N, which decays by γ. A state's N is its WEIGHT, as of the step in its CLOCK.
     """
+    discount, lambda_, _, _ = settings
     peak = 0.0
     for episode in range(len(starts)):
         product, errors = 1.0, 0.0
@@ -170,3 +172,46 @@ def hl_lambda(
                 product, errors = 1.0, 0.0
         count = _fold(table, active, count, product if pause else 0.0, errors)
     return count, clock, peak
+
+
+@kernel
+def take_turns(
+    rows: tuple[Indices, Floats, Offsets, Offsets, Flags],
+    turns: Offsets,
+    first: int,
+    table: Floats,
+    active: Indices,
+    parking: tuple[Floats, Floats, int],
+    clock: float,
+    settings: tuple[float, float, float, float],
+    kind: int,
+) -> tuple[int, int, float, float]:
+    """Learn from stretches of interleaved episodes, from the `first` on, until the pool has no room.
+
+    A turn is its episode's row of `places`, or the complement of that if the episode ends with it. Between its turns,
+    an episode's (state, trace) pairs lie in `pool`, of which `used` rows are taken.
+    Returns the next turn, the new `used`, the clock and the largest |δ|.
+    """
+    states, rewards, starts, stops, finished = rows
+    places, pool, used = parking
+    peak = 0.0
+    for turn in range(first, len(turns)):
+        pause, place = turns[turn] >= 0, max(turns[turn], ~turns[turn])
+        at, count, old_value = int(places[place, FIRST]), int(places[place, COUNT]), places[place, OLD_VALUE]
+        if used + count + stops[turn] - starts[turn] > len(pool):
+            return turn, used, clock, peak
+        for k in range(count):
+            active[k] = pool[at + k, 0]
+            table[active[k], TRACE], table[active[k], LISTED] = pool[at + k, 1], 1.0
+        stretch = states, rewards, starts[turn : turn + 1], stops[turn : turn + 1], finished[turn : turn + 1]
+        if kind == HL:
+            count, clock, error = hl_lambda(*stretch, table, active, count, clock, pause, settings)
+        else:
+            count, old_value, error = td_lambda(*stretch, table, active, count, old_value, pause, settings, kind)
+        peak = max(peak, error)
+        places[place, FIRST], places[place, COUNT], places[place, OLD_VALUE] = used, count, old_value
+        for k in range(count):
+            pool[used, 0], pool[used, 1] = active[k], table[active[k], TRACE]
+            table[active[k], TRACE] = table[active[k], LISTED] = 0.0
+            used += 1
+    return len(turns), used, clock, peak

@@ -1,6 +1,6 @@
 """What a learner has seen, apart from its values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,7 +61,7 @@ class RunningCensus:
         if self.discount == 1 and not finished:
             self.loose.number(sources << 32 | targets, len(self.table))
 
-    def counted(self, labels: Labels, under_way: list[Steps]) -> tuple[Values, Flags]:
+    def counted(self, labels: Labels, under_way: Sequence[Steps]) -> tuple[Values, Flags]:
         """A result with the counts but no values, and which states may reach an ending. Open episodes still may."""
         size = len(labels)
         visits, episodes = self.table[:size, VISITS].copy(), self.table[:size, EPISODES].copy()

@@ -61,7 +61,7 @@ class FixedPoint(SolvedRule):
             return np.zeros(0)
         (log,) = self.kept.logs(numbered(self.size))
         kind = "ce" if self.lambda_ < 1 else "mc-first" if self.replacing else "mc"
-        tally, solutions = solve_log(log, Tallying((kind,), self.discount, grouped=False))
+        tally, solutions, _ = solve_log(log, Tallying((kind,), self.discount, grouped=False))
         self.cut, chain = tally.cut, solutions[kind]
         if self.lambda_ * self.discount == 0 or self.lambda_ == 1:
             return chain.shown

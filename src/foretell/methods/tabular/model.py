@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from foretell.episodes.episodes import Episodes
@@ -67,25 +66,21 @@ class Model:
     def learn_rows(self, rows: Rows) -> None:
         """Learn from episodes whose states are already in the register."""
 
-        def count() -> None:
-            self.note(rows.visits, self.census.count(rows))
+        def learn_and_count() -> tuple[int, float]:
+            jobs: list[Callable[[Rows], Any]] = [self.rule.learn, self.census.count]
+            _, largest_reward = in_threads(lambda job: job(rows), jobs, 1 if len(rows.states) < 200_000 else None)
+            return rows.visits, largest_reward
 
-        with self.updating():
-            jobs: list[Callable[[], None]] = [lambda: self.rule.learn(rows), count]
-            in_threads(lambda job: job(), jobs, 1 if len(rows.states) < 200_000 else None)
+        self.update(learn_and_count)
 
-    def note(self, steps: int, largest_reward: float) -> None:
-        """Keep track of how large a value could honestly be."""
-        self.steps += steps
-        self.largest_reward = max(self.largest_reward, largest_reward)
-
-    @contextmanager
-    def updating(self) -> Iterator[None]:
-        """Make room for the states before an update, and check for divergence after it."""
+    def update(self, learn: Callable[[], tuple[int, float]]) -> None:
+        """Make room, learn, and check for divergence. `learn` returns how many steps it took, and their largest |r|."""
         self.check_usable()
         try:
             self.reserve()
-            yield
+            steps, largest_reward = learn()
+            self.steps += steps
+            self.largest_reward = max(self.largest_reward, largest_reward)
             self._check_growth()
         except BaseException as error:
             self.fail(error)
@@ -96,7 +91,7 @@ class Model:
             self.rule.reserve(self.register.size)
             self.census.reserve(self.register.size)
 
-    def values(self, under_way: list[Steps]) -> Values:
+    def values(self, under_way: Sequence[Steps]) -> Values:
         """The result so far. `under_way` describes the open episodes that the rule has begun to learn from."""
         self.check_usable()
         self.reserve()
@@ -113,7 +108,7 @@ class Model:
         self.reserve()
         self.rule.resume(tree["rule"])
         self.census.resume(tree["census"], self.register.size)
-        self.note(tree["steps"], tree["largest_reward"])
+        self.steps, self.largest_reward = int(tree["steps"]), float(tree["largest_reward"])
 
     def _check_growth(self) -> None:
         discount = self.rule.discount

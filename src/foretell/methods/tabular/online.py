@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import zip_longest
 from math import inf, isfinite, isnan
 from typing import Any
@@ -20,8 +20,9 @@ from foretell.errors import InputError
 from foretell.methods.tabular.backward import cycle_error
 from foretell.methods.tabular.model import Model
 from foretell.methods.tabular.options import check_number
-from foretell.methods.tabular.rows import Rows
-from foretell.methods.tabular.traced import Paused, TracedRule
+from foretell.methods.tabular.rows import Gathered, Rows
+from foretell.methods.tabular.traced import TracedRule
+from foretell.methods.tabular.turns import Turns
 from foretell.methods.values import Values
 
 _BATCH = 1024
@@ -29,15 +30,22 @@ _BATCH = 1024
 
 @dataclass(slots=True)
 class _Open:
-    """An episode under way: the steps that are yet to be learnt from, and the state where it stands."""
+    """An episode under way. The last of its states is where it stands."""
 
     states: list[int]
-    rewards: list[float] = field(default_factory=list)
-    visited: set[int] | None = None
+    rewards: list[float]
+    visited: set[int] | None
     """Kept for the rules that refuse cycles."""
-    paused: Paused = Paused()  # noqa: RUF009
-    learnt: Counter[tuple[int, int]] | None = None
-    """The steps already learnt from, under a rule that does not wait for the end."""
+    sent: int = 0
+    """How many of these steps have gone to a rule that does not wait for the end."""
+    place: int = 0
+    """Where that rule's traces of this episode are parked, or 0."""
+    earlier: Counter[tuple[int, int]] | None = None
+    """The steps before these, which are kept only as counts so that an endless episode takes no more memory."""
+
+    def steps(self) -> Counter[tuple[int, int]]:
+        """These steps as counts, with -1 for the ending."""
+        return Counter(zip_longest(self.states[: len(self.rewards)], self.states[1:], fillvalue=-1))
 
 
 class Online:
@@ -46,16 +54,12 @@ class Online:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._index = model.register.index
-        self._traced = model.rule if isinstance(model.rule, TracedRule) else None
-        self._longest = inf if self._traced is None else _BATCH
+        self._turns = Turns(model.rule) if isinstance(model.rule, TracedRule) else None
+        self._longest = inf if self._turns is None else _BATCH
         self._open: dict[Hashable, _Open] = {}
         self._latest: _Open | None = None
+        self._closed = Gathered()
         self._jumps = 0
-        # Whole episodes that wait for the kernel, laid end to end.
-        self._states: list[int] = []
-        self._rewards: list[float] = []
-        self._offsets = [0]
-        self._finished: list[bool] = []
 
     def step(
         self,
@@ -91,9 +95,9 @@ class Online:
         if there >= 0:
             path.states.append(there)
         if last:
-            self._close(episode, finished=there < 0)
+            self._close(episode)
         elif len(path.rewards) >= self._longest:
-            self._catch_up()
+            self._shorten(path)
         return None
 
     def value(self, state: Hashable) -> float | None:
@@ -102,11 +106,11 @@ class Online:
         index = self._model.register.find(state)
         if index is None or index >= self._model.rule.size:
             return None
-        value = float(self._model.rule.values(slice(index, index + 1))[0])
+        value = self._model.rule.value(index)
         return None if isnan(value) else value
 
     def _learn(self, log: Log) -> None:
-        self._catch_up()
+        self._settle()
         steps = self._model.steps
         try:
             for batch in log.batches():
@@ -118,20 +122,18 @@ class Online:
 
     def _values(self) -> tuple[Values, list[str]]:
         """The result so far, and what a summary should say about the steps."""
-        self._catch_up()
-        self._model.reserve()
-        self._model.census.stood[[path.states[-1] for path in self._open.values()]] = True
-        notes = []
-        if self._open and self._traced is None:
-            notes.append(
-                f"Episodes still open, which count once they are terminated or truncated: {len(self._open):,}."
-            )
+        self._settle()
+        paths, notes = self._open.values(), []
+        self._model.census.stood[[path.states[-1] for path in paths]] = True
+        if paths and self._turns is None:
+            notes.append(f"Episodes still open, which count once they are terminated or truncated: {len(paths):,}.")
         if self._jumps:
             notes.append(
                 f"Episodes truncated because the next step started in another state: {self._jumps:,}. "
                 "If episodes are interleaved, pass episode= to each step."
             )
-        return self._model.values([path.learnt for path in self._open.values() if path.learnt]), notes
+        begun = [] if self._turns is None else [path.steps() + (path.earlier or Counter()) for path in paths]
+        return self._model.values(begun), notes
 
     def _admit(self, state: Any, reward: Any, next_state: Any, terminated: Any, truncated: Any, episode: Any) -> None:
         """Refuse a bad step, or else register its states."""
@@ -151,84 +153,86 @@ class Online:
 
     def _turn_to(self, episode: Hashable, here: int) -> _Open:
         """The episode that the next step belongs to."""
-        if self._traced is not None and self._latest is not None:
-            self._advance(self._traced, self._latest)
+        if self._latest is not None:
+            self._send(self._latest, pause=True)
         path = self._open.get(episode)
         if path is not None and path.states[-1] != here:
             self._jumps += 1
-            self._close(episode, finished=False)
+            self._close(episode)
             path = None
         if path is None:
             path = self._open[episode] = _Open([here], [], set() if self._model.rule.acyclic else None)
         self._latest = path
         return path
 
-    def _close(self, episode: Hashable, finished: bool) -> None:
+    def _close(self, episode: Hashable) -> None:
         path, self._latest = self._open.pop(episode), None
-        if self._traced is not None and path.learnt:
-            self._advance(self._traced, path, finished)
-            self._model.census.count_steps(path.learnt, finished)
-            return
-        self._states += path.states
-        self._rewards += path.rewards if finished else [*path.rewards, 0.0]
-        self._offsets.append(len(self._states))
-        self._finished.append(finished)
-        if len(self._states) >= _BATCH:
-            self._learn_closed()
+        self._send(path, pause=False)
+        if path.earlier is None:
+            self._closed.add(path.states, path.rewards)
+            if len(self._closed.states) >= _BATCH:
+                self._empty_closed()
+        else:
+            self._model.reserve()
+            self._model.census.count_steps(path.steps() + path.earlier, len(path.states) == len(path.rewards))
+
+    def _send(self, path: _Open, pause: bool) -> None:
+        """Hand an episode's latest steps to a rule that does not wait for its end."""
+        if self._turns is not None and (path.sent < len(path.rewards) or not pause):
+            path.place = self._turns.add(path.states[path.sent :], path.rewards[path.sent :], path.place, pause)
+            path.sent = len(path.rewards)
+            if self._turns.waiting >= _BATCH:
+                self._model.update(self._turns.take)
+
+    def _shorten(self, path: _Open) -> None:
+        self._send(path, pause=True)
+        path.earlier = path.earlier or Counter()
+        path.earlier.update(path.steps())
+        path.states, path.rewards, path.sent = path.states[-1:], [], 0
+
+    def _empty_closed(self) -> None:
+        if self._closed.states:
+            arrays = self._closed.drain()
+            rows = Rows(*arrays, np.ones(len(arrays[-1])))
+            if self._turns is None:
+                self._model.learn_rows(rows)
+            else:
+                self._model.reserve()
+                self._model.census.count(rows)
 
     def _catch_up(self) -> None:
+        """Bring the values up to date."""
         self._model.check_usable()
-        self._learn_closed()
-        if self._traced is not None and self._latest is not None:
-            self._advance(self._traced, self._latest)
-
-    def _learn_closed(self) -> None:
-        if self._finished:
-            rows = _rows(self._states, self._rewards, self._offsets, self._finished)
-            self._states, self._rewards, self._offsets, self._finished = [], [], [0], []
-            self._model.learn_rows(rows)
-
-    def _advance(self, rule: TracedRule, path: _Open, finished: bool = False) -> None:
-        """Learn from the steps that an open episode has taken since it was last learnt from."""
-        if not path.rewards:
+        if self._turns is None:
+            self._empty_closed()
             return
-        self._learn_closed()
-        with self._model.updating():
-            rows = _rows(path.states, path.rewards, [0, len(path.states)], [finished])
-            path.paused = rule.advance(rows, path.paused, pause=not finished)
-            self._model.note(len(path.rewards), max(map(abs, path.rewards)))
-        path.learnt = path.learnt or Counter()
-        path.learnt.update(zip_longest(path.states[: len(path.rewards)], path.states[1:], fillvalue=-1))
-        path.states, path.rewards = path.states[-1:], []
+        if self._latest is not None:
+            self._send(self._latest, pause=True)
+        if self._turns.waiting:
+            self._model.update(self._turns.take)
+
+    def _settle(self) -> None:
+        """Bring the counts up to date as well."""
+        self._catch_up()
+        self._empty_closed()
+        self._model.reserve()
 
     def _snapshot(self) -> dict[str, Any]:
-        self._catch_up()
+        self._settle()
         paths = [
-            {
-                "episode": episode,
-                "states": np.array(path.states),
-                "rewards": np.array(path.rewards),
-                "paused": tuple(path.paused),
-                "learnt": np.array([(*step, count) for step, count in (path.learnt or {}).items()], np.int64),
-            }
+            [episode, path.states[:], path.rewards[:], path.place, list((path.earlier or {}).items())]
             for episode, path in self._open.items()
         ]
-        return {"model": self._model.snapshot(), "open": paths, "jumps": self._jumps}
+        turns = None if self._turns is None else self._turns.snapshot()
+        return {"model": self._model.snapshot(), "open": paths, "turns": turns, "jumps": self._jumps}
 
     def _resume(self, tree: dict[str, Any]) -> None:
         self._model.resume(tree["model"])
         self._jumps = tree["jumps"]
-        for saved in tree["open"]:
-            states, rewards, paused = saved["states"].tolist(), saved["rewards"].tolist(), Paused(*saved["paused"])
-            named = np.concatenate([states, paused.states])
-            if len(states) != len(rewards) + 1 or named.min() < 0 or named.max() >= self._model.register.size:
+        if self._turns is not None:
+            self._turns.resume(tree["turns"], [place for _, _, _, place, _ in tree["open"]])
+        for episode, states, rewards, place, earlier in tree["open"]:
+            if len(states) != len(rewards) + 1 or min(states) < 0 or max(states) >= self._model.register.size:
                 raise ValueError("an open episode does not fit its states")
             visited = set(states[:-1]) if self._model.rule.acyclic else None
-            learnt = Counter({(i, j): count for i, j, count in saved["learnt"].tolist()})
-            self._open[saved["episode"]] = _Open(states, rewards, visited, paused, learnt)
-
-
-def _rows(states: list[int], rewards: list[float], offsets: list[int], finished: list[bool]) -> Rows:
-    bounds, ended = np.array(offsets), np.array(finished)
-    stops = bounds[1:] - ~ended
-    return Rows(np.array(states, np.int32), np.array(rewards), bounds[:-1], stops, ended, np.ones(len(ended)))
+            self._open[episode] = _Open(states, rewards, visited, len(rewards), place, Counter(dict(earlier)) or None)

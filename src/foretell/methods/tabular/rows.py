@@ -75,3 +75,37 @@ class Rows(NamedTuple):
 def numbered(size: int) -> Labels:
     """Labels for states that are known only by their indices."""
     return Labels(pl.DataFrame({"state": np.arange(size)}))
+
+
+class Gathered:
+    """Episodes in Python lists, which take one more far sooner than arrays do."""
+
+    def __init__(self) -> None:
+        self.states: list[int] = []
+        self._rewards: list[float] = []
+        self._starts: list[int] = []
+        self._stops: list[int] = []
+        self._finished: list[bool] = []
+
+    def add(self, states: list[int], rewards: list[float]) -> None:
+        """Add an episode, which is unfinished if it has one more state than rewards."""
+        start, finished = len(self.states), len(states) == len(rewards)
+        self.states += states
+        self._rewards += rewards
+        if not finished:
+            self._rewards.append(0.0)
+        self._starts.append(start)
+        self._stops.append(start + len(rewards))
+        self._finished.append(finished)
+
+    def drain(self) -> tuple[Indices, Floats, Offsets, Offsets, Flags]:
+        """The arrays of the episodes so far, which are then forgotten."""
+        arrays = (
+            np.array(self.states, np.int32),
+            np.array(self._rewards, np.float64),
+            np.array(self._starts, np.int64),
+            np.array(self._stops, np.int64),
+            np.array(self._finished, np.bool_),
+        )
+        self.states, self._rewards, self._starts, self._stops, self._finished = [], [], [], [], []
+        return arrays

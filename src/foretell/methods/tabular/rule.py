@@ -50,6 +50,9 @@ class Rule(ABC):
     def values(self, chosen: slice = slice(None)) -> Floats:
         """The value of each chosen state, or NaN. A rule that has diverged has no meaningful ones."""
 
+    def value(self, state: int) -> float:
+        return float(self.values(slice(state, state + 1))[0])
+
     def null(self) -> Flags:
         """Which states have no value for want of data."""
         return np.isnan(self.values())

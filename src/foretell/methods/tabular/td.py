@@ -8,7 +8,7 @@ from foretell.methods.tabular.least_squares import FixedPoint
 from foretell.methods.tabular.options import StepSize, check_choice, check_number
 from foretell.methods.tabular.rows import Rows
 from foretell.methods.tabular.rule import Rule, TableRule
-from foretell.methods.tabular.traced import TDLambda
+from foretell.methods.tabular.traced import TracedRule
 
 # For when no alpha is given. Under a falling step size, TD(0) is too slow to carry an outcome along a long episode.
 _UNTUNED_DECAY, _UNTUNED_LAMBDA = 0.25, 0.95
@@ -37,7 +37,7 @@ def td(
         return FixedPoint(discount, lambda_, replacing)
     if update == "episode":
         return TDByEpisode(discount, step, lambda_, replacing, initial)
-    return TDLambda(discount, step, lambda_, traces.REPLACING if replacing else traces.ACCUMULATING, initial)
+    return TracedRule(discount, step, lambda_, traces.REPLACING if replacing else traces.ACCUMULATING, initial)
 
 
 def true_online(
@@ -45,7 +45,7 @@ def true_online(
 ) -> Rule:
     """True online TD(λ) (van Seijen and Sutton 2014), which equals the online λ-return algorithm exactly."""
     step, initial = StepSize.of(alpha, decay, _UNTUNED_DECAY), check_number("initial", initial)
-    return TDLambda(discount, step, _lambda(lambda_, untuned=alpha is None), traces.DUTCH, initial)
+    return TracedRule(discount, step, _lambda(lambda_, untuned=alpha is None), traces.DUTCH, initial)
 
 
 def _lambda(given: Any, untuned: bool) -> float:
