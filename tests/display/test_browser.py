@@ -77,10 +77,16 @@ def test_numbers_and_bins_sort_in_their_own_order(visit):
     assert column(page) == ["-2", "-1", "10"]
 
 
+def test_the_table_and_the_chart_write_numbers_alike(visit):
+    page = visit(made.result(list("abcde"), [1.0, 0.9999, 0.5, 0.0001, 0.0]))
+    written = ["100.0%", ">99.9%", "50.0%", "<0.1%", "0.0%"]
+    assert column(page, 2) == page.locator("#values .number").all_text_contents() == written
+
+
 def test_a_difference_is_in_points(visit):
     page = visit(made.two_groups())
     assert column(page, 5) == ["+1.0", "-1.0", "-10.0", "+10.0"]
-    assert column(page, 6)[-1] == "+7.0 to +13.0"
+    assert column(page, 6)[-1] == "+7.0\u00a0to +13.0"
 
 
 def test_labels_stay_text(visit):

@@ -53,10 +53,10 @@ def test_two_groups_are_compared_where_most_episodes_pass():
     result.values.episodes[:] = [900, 100, 900, 100]
     assert headline(result) == (
         'At home, the chance of reaching "paid" is 20.0% for arm trial and 10.0% for old, '
-        "a gap of 10.0 percentage points that is unlikely to be chance."
+        "a gap that is unlikely to be luck."
     )
     result.values.episodes[:] = [100, 900, 100, 900]
-    assert headline(result).endswith("a gap of 1.0 percentage points that could be chance.")
+    assert headline(result).endswith("a gap that could be luck.")
 
 
 def test_a_step_is_worth_its_reward_plus_the_discounted_next_value_less_this_one():
@@ -74,9 +74,9 @@ def test_the_page_holds_each_part_and_no_folder_or_id(tmp_path):
     write_report(tmp_path / "report.html", result, held_out=made.HELD_OUT, sample=sample)
     words = words_of(tmp_path / "report.html")
     assert "From 1,200 episodes, 34 of them unfinished, in log.csv. Odd." in words
-    assert "pricing → checkout 150 times +55.0" in words
+    assert "pricing → checkout * 150 times +55.0" in words
     assert "home 10.0% pricing 25.0% checkout 80.0% How it ended 100.0%" in words
-    assert "The average miss is 4.0 percentage points" in words
+    assert "the dots miss it by 4.0 percentage points" in words
     assert "pricing 26.0% 20.0% 500" in words
     assert "All ended." in words
     assert "private" not in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -15,15 +15,18 @@ _CONTROLS_BUT_LAYOUT = re.compile(rf"(?!\t|\r?\n){CONTROLS}")
 
 def for_csv(frame: pl.DataFrame) -> pl.DataFrame:
     """`frame` with an apostrophe before each formula and with control characters spelt out."""
-    return frame.with_columns(_defused(column) for column in frame.iter_columns() if is_text(column.dtype))
+    return frame.with_columns(_defused(column) for column in frame.iter_columns() if _is_text(column.dtype))
 
 
 def for_json(text: str) -> str:
     """The same JSON, with the control characters that JSON allows bare written as escapes."""
-    return text if text.isascii() else _CONTROLS_BUT_LAYOUT.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    # Polars searches many times faster than `re`, and nearly always finds nothing.
+    if text.isascii() or not pl.Series([text]).str.contains(rf"[{CONTROLS}--\n]").item():
+        return text
+    return _CONTROLS_BUT_LAYOUT.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def is_text(dtype: pl.DataType) -> bool:
+def _is_text(dtype: pl.DataType) -> bool:
     return dtype in (pl.String, pl.Categorical, pl.Enum)
 
 

@@ -44,7 +44,10 @@ def print_bytes(chunks: Iterable[bytes]) -> None:
             bar.close()
         try:
             sys.stdout.flush()
-            sys.stdout.buffer.write(chunk)
+            # Under `python -u` the stream is raw, and may take only a part.
+            rest = memoryview(chunk)
+            while rest:
+                rest = rest[sys.stdout.buffer.write(rest) :]
             sys.stdout.buffer.flush()
         except OSError as error:
             _discard(sys.stdout)

@@ -82,6 +82,7 @@ def calibration_chart(view: View, held_out: pl.DataFrame | None) -> Chart | None
         {
             "x": scale(predicted),
             "y": scale(observed),
+            "radius": round(3 + 4 * np.sqrt(visits / bins[:, 4].max()), 1),
             "span": _span(scale, low, high),
             "tip": f"Predicted {view.digits(predicted)}, observed {view.digits(observed)}, {counted(visits, 'visit')}",
         }

@@ -22,6 +22,8 @@ class Step(NamedTuple):
     times: str
     size: float
     """Against the largest listed, from 0 to 100."""
+    history_matters: bool
+    """At either end. The episodes that take this step may then fare otherwise than the two values suggest."""
 
 
 def headline(view: View) -> Markup:
@@ -47,10 +49,12 @@ def steps(view: View) -> tuple[list[Step], list[Step]]:
     largest = np.abs(change[common]).max(initial=0)
 
     def step(index: int) -> Step:
-        source = view.names([seen.source[index]])[0]
-        target = view.names([seen.target[index]])[0]
-        size = round(100 * abs(change[index]) / largest, 1)
-        return Step(source, target, view.digits.change(change[index]), counted(seen.counts[index], "time"), size)
+        ends = [seen.source[index], seen.target[index]]
+        source, target = view.names(ends)
+        size, times = round(100 * abs(change[index]) / largest, 1), counted(seen.counts[index], "time")
+        return Step(
+            source, target, view.digits.change(change[index]), times, size, bool(view.history_matters[ends].any())
+        )
 
     return [step(index) for index in gains], [step(index) for index in losses]
 
@@ -102,9 +106,7 @@ def _between_groups(view: View) -> Markup:
     verdict = ""
     if np.isfinite(low[state]):
         clear = low[state] > 0 or high[state] < 0
-        verdict = f", a gap of {view.digits.amount(abs(change[state]))} that " + (
-            "is unlikely to be chance" if clear else "could be chance"
-        )
+        verdict = ", a gap that is unlikely to be luck" if clear else ", a gap that could be luck"
     return Markup(
         "At <q>{name}</q>, the {quantity} is <b>{theirs}</b> for {by} <q>{second}</q> and <b>{ours}</b> for "
         "<q>{first}</q>{verdict}."

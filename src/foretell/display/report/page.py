@@ -3,10 +3,11 @@
 import base64
 import hashlib
 import os
+from functools import cache
 from pathlib import Path, PurePath
 
 import polars as pl
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from foretell.display import summary
@@ -15,7 +16,7 @@ from foretell.display.report import charts, findings
 from foretell.display.report.listing import MOST_ROWS, listing
 from foretell.display.shapes import colours
 from foretell.display.terminal import visible
-from foretell.display.view import View, capitalised
+from foretell.display.view import View
 from foretell.episodes.episodes import Episodes
 from foretell.methods.result import Result
 from foretell.writing import whole_file
@@ -33,15 +34,7 @@ def write_report(
     """Write the page. `held_out` adds the calibration chart, and `sample` one of its episodes as an example."""
     view = View(result)
     script = (_TEMPLATES / "table.js").read_text(encoding="utf-8")
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"count": count, "visible": visible, "capitalised": capitalised}
-    page = environment.get_template("report.html").render(
+    page = _template().render(
         view=view,
         origin=result.origin,
         # The page is sent to others, who have no use for the folders of this machine.
@@ -62,3 +55,13 @@ def write_report(
     )
     with whole_file(path) as file:
         file.write(page.encode(errors="replace"))
+
+
+@cache
+def _template() -> Template:
+    loader = FileSystemLoader(_TEMPLATES)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"count": count, "visible": visible}
+    return environment.get_template("report.html")

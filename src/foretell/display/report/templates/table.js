@@ -19,12 +19,19 @@ const formats = {
   count: new Intl.NumberFormat("en", { maximumFractionDigits: 2 }),
 };
 
+// As in the charts, a change of chance is in points, and rounding makes nothing impossible or certain.
+function write(number, kind) {
+  const step = 10 ** -(decimals + 2);
+  if (percent && kind === "value" && number > 0 && number < step / 2) return `<${formats.value.format(step)}`;
+  if (percent && kind === "value" && number < 1 && number > 1 - step / 2) return `>${formats.value.format(1 - step)}`;
+  return formats[kind].format(percent && kind === "change" ? 100 * number : number);
+}
+
 function cellText(column, row) {
   const cell = column.cells[row];
   if (column.kind === "label") return cell + (column === labels.at(-1) && starred.has(row) ? " *" : "");
   if (cell === null) return "–";
-  const write = (number) => formats[column.kind].format(percent && column.kind === "change" ? 100 * number : number);
-  return column.upper ? `${write(cell)} to ${write(column.upper[row])}` : write(cell);
+  return write(cell, column.kind) + (column.upper ? `\u00a0to ${write(column.upper[row], column.kind)}` : "");
 }
 
 function draw() {
