@@ -6,10 +6,12 @@ import math
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
 from foretell.errors import quoted, suggestion
 from foretell.methods.result import Result
@@ -78,14 +80,17 @@ class Estimate(Result):
 
         return best(self, ax=ax)
 
+    def calibration(self) -> pl.DataFrame | None:
+        """Held-out outcomes beside predictions, in bins. None for a loaded model, or too small a log."""
+        from foretell.evaluation.calibration import calibration
+
+        return None if self._sample is None else calibration(self._sample, self.method, self.settings)
+
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained HTML page."""
         from foretell.display.report import write_report
-        from foretell.evaluation.calibration import calibration, sample_of
 
-        sample = None if self.log is None else sample_of(self.log)
-        held_out = None if sample is None else calibration(sample, self.method, self.settings)
-        write_report(path, self, held_out=held_out, sample=sample)
+        write_report(path, self, held_out=self.calibration(), sample=self._sample)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model whole or not at all. `ft.load` reads it back."""
@@ -95,3 +100,9 @@ class Estimate(Result):
 
         ledger = self.ledger if self.ledger is not None or self.log is None else ledger_of(self, self.log)
         write_archive(path, "estimate", {**result_tree(self), "ledger": None if ledger is None else ledger.snapshot()})
+
+    @cached_property
+    def _sample(self) -> Episodes | None:
+        from foretell.evaluation.calibration import sample_of
+
+        return None if self.log is None else sample_of(self.log)

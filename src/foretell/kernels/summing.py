@@ -1,97 +1,138 @@
-"""Sums over the visits of a log."""
+"""Sums over the visits of a log.
+
+A visit's target is earned + γ·carry·V(next). With `one_step`, that is its reward and the next state. Without, it is the
+rest of the episode's return and, if the episode is unfinished, the state where it stood. Where `counted` is not empty,
+only the rows that it marks count. Indices are unsigned, which spares Numba a test for negative ones.
+"""
 
 import numpy as np
 
 from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, kernel
 
-ONE_STEP, EVERY_VISIT, FIRST_VISIT = range(3)
-
 LogArrays = tuple[Indices, Floats, Offsets, Flags]
 """States, rewards, offsets and finished."""
+DealArrays = tuple[Offsets, Offsets, Floats]
+"""Episodes, the group that each counts in, and for how much."""
 
 
 @kernel
-def count_visits(log: LogArrays, weights: Floats, first: int, stop: int, counts: Floats, extremes: Floats) -> None:
-    """Add episodes first to stop to each state's visits, episodes, endings and stops: the columns of `counts`.
+def count_visits(log: LogArrays, deals: DealArrays, counts: Floats, last_seen: Offsets, extremes: Floats) -> None:
+    """Add to each state's visits, episodes, endings and stops: the rows of `counts`.
 
-    `extremes` holds the least and greatest reward, the least and greatest undiscounted return, and the greatest
+    `extremes` gets the least and greatest reward, the least and greatest undiscounted return, and the greatest
     distance of a reward from −1, 0 or 1, as |r³ − r|.
     """
     states, rewards, offsets, finished = log
-    last_seen = np.full(len(counts), -1, np.int64)
-    low, high, least, most, odd = extremes[0], extremes[1], extremes[2], extremes[3], extremes[4]
-    for episode in range(first, stop):
-        weight = weights[episode]
-        last = offsets[episode + 1] - 1
-        if finished[episode]:
-            counts[states[last], 2] += weight
-        else:
-            counts[states[last], 3] += weight
-            last -= 1
-        total = 0.0
-        for row in range(last, offsets[episode] - 1, -1):
-            state, reward = np.uint32(states[np.uint64(row)]), rewards[np.uint64(row)]
-            counts[state, 0] += weight
-            counts[state, 1] += weight * (last_seen[state] != episode)
+    episodes, _, shares = deals
+    visits, visitors = counts[0], counts[1]
+    low = high = least = most = odd = 0.0
+    for deal in range(len(episodes)):
+        episode, share = episodes[deal], shares[deal]
+        start, stop = offsets[episode], offsets[episode + 1]
+        counts[3 - finished[episode], states[stop - 1]] += share
+        stop -= not finished[episode]
+        earning = False
+        for row in range(np.uint64(start), np.uint64(stop)):
+            state = np.uint32(states[row])
+            visits[state] += share
+            visitors[state] += share if last_seen[state] != episode else 0.0
             last_seen[state] = episode
-            if reward != 0:
-                total += reward
-                low, high = min(low, reward), max(high, reward)
-                least, most = min(least, total), max(most, total)
-                odd = max(odd, abs(reward * reward * reward - reward))
+            earning |= (rewards[row] != 0) & (np.int64(row) < stop - 1)
+        total = 0.0
+        for back in range(stop - 1, (start if earning else max(start, stop - 1)) - 1, -1):
+            reward = rewards[np.uint64(back)]
+            total += reward
+            low, high, least, most = min(low, reward), max(high, reward), min(least, total), max(most, total)
+            odd = max(odd, abs(reward * reward * reward - reward))
     extremes[0], extremes[1], extremes[2], extremes[3], extremes[4] = low, high, least, most, odd
 
 
 @kernel
-def sum_targets(
-    log: LogArrays,
-    deals: tuple[Offsets, Offsets, Floats],
-    kind: int,
-    discount: float,
-    sums: Floats,
-    links: tuple[Indices, Indices, Floats, Floats],
-) -> int:
-    """Sum each visit's target, earned + γ·carry·V(next), without knowing V. Returns the number of links written.
+def mark_first_visits(log: LogArrays, last_seen: Offsets, first: Flags) -> None:
+    """Mark each row whose state is new to its episode."""
+    states, _, offsets, finished = log
+    for episode in range(len(finished)):
+        for row in range(offsets[episode], offsets[episode + 1]):
+            first[row] = last_seen[states[row]] != episode
+            last_seen[states[row]] = episode
 
-    A deal is an episode, its group and its share. sums[group, state] gathers what was earned and what leaks, which is
-    1 − γ·carry. A link is (group·states + state, next, carry, earned); its last array may be empty, to skip it.
-    A table of recent links merges most repeats, and whoever reads the links adds up the rest.
-    """
+
+@kernel
+def sum_errors(
+    log: LogArrays, deals: DealArrays, one_step: bool, counted: Flags, discount: float, values: Floats, sums: Floats
+) -> None:
+    """Add each visit's target minus its state's value to sums[0, group, state], and 1 − γ·carry to any sums[1]."""
     states, rewards, offsets, finished = log
     episodes, groups, shares = deals
-    sources, targets, carried, gained = links
-    size = sums.shape[1]
-    slots = 64
-    while slots < min(size * (size | 1), 4 * len(sources), 1 << 22):
-        slots *= 2
-    recent = np.zeros(slots, np.int32)
-    first_row = np.zeros(size, np.int64)
+    all_count, with_leaks = len(counted) == 0, len(sums) > 1
+    for deal in range(len(episodes)):
+        episode, share = episodes[deal], shares[deal]
+        errors, leaks = sums[0, groups[deal]], sums[-1, groups[deal]]
+        last = offsets[episode + 1] - 1
+        ahead, carry = 0.0, 0.0
+        if not finished[episode]:
+            ahead, carry, last = values[states[last]], 1.0, last - 1
+        for back in range(last, offsets[episode] - 1, -1):
+            row = np.uint64(back)
+            state = np.uint32(states[row])
+            target, value, carry = rewards[row] + discount * ahead, values[state], discount * carry
+            if all_count or counted[row]:
+                errors[state] += share * (target - value)
+                if with_leaks:
+                    leaks[state] += share * (1 - carry)
+            ahead, carry = (value, 1.0) if one_step else (target, carry)
+
+
+@kernel
+def table_steps(log: LogArrays, deals: DealArrays, size: int, counts: Floats, gains: Floats) -> None:
+    """Add each step from i to j, and its reward, at i·size + j."""
+    states, rewards, offsets, _ = log
+    episodes, _, shares = deals
+    for deal in range(len(episodes)):
+        episode, share = episodes[deal], shares[deal]
+        for row in range(np.uint64(offsets[episode]), np.uint64(offsets[episode + 1] - 1)):
+            cell = np.uint32(states[row] * size + states[row + np.uint64(1)])
+            counts[cell] += share
+            if rewards[row] != 0:
+                gains[cell] += share * rewards[row]
+
+
+@kernel
+def list_links(
+    log: LogArrays,
+    deals: DealArrays,
+    one_step: bool,
+    counted: Flags,
+    discount: float,
+    size: int,
+    recent: Indices,
+    links: tuple[Indices, Indices, Floats, Floats],
+) -> int:
+    """List (group·size + state, next, carry, reward) from link 1 on, and return where the list ends.
+
+    Without `one_step`, the episodes must be unfinished. `recent`, whose length is a power of two, remembers where links
+    were put, which merges most repeats; whoever reads the list adds up the rest. Empty rewards are skipped.
+    """
+    states, rewards, offsets, _ = log
+    episodes, groups, shares = deals
+    sources, targets, carried, gains = links
+    all_count, keep_gains, mask = len(counted) == 0, len(gains) > 0, len(recent) - 1
     sources[0], count = -1, 1  # link 0 matches nothing, so an empty slot needs no test of its own
     for deal in range(len(episodes)):
-        episode, group, share = episodes[deal], groups[deal], shares[deal]
-        start, last = offsets[episode], offsets[episode + 1] - 1
-        earned, carry, target = 0.0, 0.0, np.int32(-1)
-        if not finished[episode]:
-            carry, target, last = 1.0, states[last], last - 1
-        if kind == FIRST_VISIT:
-            for row in range(last, start - 1, -1):
-                first_row[states[row]] = row
-        for row in range(last, start - 1, -1):
-            state = states[np.uint64(row)]
-            earned = rewards[np.uint64(row)] + discount * earned
-            if kind != FIRST_VISIT or first_row[state] == row:
-                sums[np.uint64(group), np.uint32(state), 0] += share * earned
-                sums[np.uint64(group), np.uint32(state), 1] += share * (1 - discount * carry)
-                if target >= 0:
-                    source, slot = group * size + state, np.uint64((state * (size | 1) + target) & (slots - 1))
-                    at = np.uint32(recent[slot])
-                    if sources[at] != source or targets[at] != target:
-                        at, recent[slot], count = np.uint32(count), count, count + 1
-                        sources[at], targets[at] = source, target
-                    carried[at] += share * carry
-                    if earned != 0 and len(gained):
-                        gained[at] += share * earned
-            carry *= discount
-            if kind == ONE_STEP:
-                earned, carry, target = 0.0, 1.0, state
+        episode, carry = episodes[deal], shares[deal]
+        last, base = offsets[episode + 1] - 1, groups[deal] * size
+        target = states[last]
+        for back in range(last - 1, offsets[episode] - 1, -1):
+            row = np.uint64(back)
+            state = states[row]
+            if all_count or counted[row]:
+                slot = np.uint64((state * (size | 1) + target) & mask)
+                at = np.uint32(recent[slot])
+                if sources[at] != base + state or targets[at] != target:
+                    at, recent[slot], count = np.uint32(count), count, count + 1
+                    sources[at], targets[at] = base + state, target
+                carried[at] += carry
+                if keep_gains and rewards[row] != 0:
+                    gains[at] += carry * rewards[row]
+            target, carry = (state, carry) if one_step else (target, carry * discount)
     return count

@@ -79,7 +79,7 @@ class Blend:
     def _gap_variance(self) -> Floats:
         # If `ce` is right, `mc` varies about it. That is the floor: a run with no win in it shows no spread of its own.
         if_markov = self.mc_noise.dispersion * room(self.ce.value, self.bounds) - self.ce_noise.variance
-        return np.maximum(sum_of_squares(self._gap_influence), if_markov)
+        return np.maximum(np.maximum(sum_of_squares(self._gap_influence), if_markov), (1e-6 * self._gap) ** 2)
 
     @cached_property
     def _telling(self) -> Flags:
@@ -91,7 +91,7 @@ class Blend:
         """The mean and variance of the weight on `ce`."""
         telling, episodes = self._telling, self.mc_noise.episodes
         squares = np.divide(self._gap**2, self._gap_variance, out=np.zeros(len(telling)), where=telling)
-        lone = 0.2 / max(telling.sum(), 20)
+        lone = 0.1 / max(telling.sum(), 100)
         prior = np.log([*(1 - lone) * _MULTIPLE_PRIOR, lone])[:, None]
         evidence, moments = np.empty(len(_SCALES)), np.empty((len(_SCALES), 2, len(telling)))
         for i, scale in enumerate(_SCALES):
@@ -104,7 +104,9 @@ class Blend:
             moments[i] = (odds * weights).sum(axis=0) / total, (odds * weights**2).sum(axis=0) / total
         chances = softmax(np.log(_SCALE_PRIOR) + evidence * _independence(self._gap_influence[telling]))
         mean, mean_square = np.tensordot(chances, moments, axes=1)
-        return np.where(self.mc.known, mean, 1.0), np.maximum(mean_square - mean**2, 0)
+        # Beyond five standard errors a gap is bias, however large the scales above would have to be.
+        capped = np.minimum(mean, 25 / np.maximum(squares, 25))
+        return np.where(self.mc.known, capped, 1.0), np.clip(mean_square - mean**2, 0, capped)
 
 
 def _independence(influence: Floats) -> float:

@@ -26,10 +26,10 @@ def tallying(method: str, settings: Settings) -> Tallying:
 
 def fit_chain(method: str, log: Log, settings: Settings) -> Values:
     """Fit one of these methods. The log is only ever asked to `fold` a `Tallying`."""
-    tally, solutions = solve_log(log, tallying(method, settings))
+    tally, solutions, errors = solve_log(log, tallying(method, settings))
     census = tally.census
     bounds = census.extremes.bounds(np.concatenate([each.value for each in solutions.values()]))
-    noise = {kind: Noise.of(tally, kind, solutions[kind], settings.discount, bounds) for kind in tally.grouped}
+    noise = {kind: Noise.of(tally, kind, solutions[kind], errors.pop(kind), bounds) for kind in list(errors)}
     doubts = {kind: Doubt.of(solutions[kind], noise[kind], census.extremes) for kind in noise}
     main = solutions["ce" if method == "auto" else method]
     value, notes = main.shown, _notes_on_nulls(tally, main)

@@ -71,15 +71,15 @@ class _Iterative:
         return sparse_linalg.LinearOperator(self.block.shape, factors.solve, dtype=np.float64)
 
     def _column(self, side: Floats) -> Floats:
-        # BiCGSTAB breaks down on a sparse right-hand side, such as one rewarded state; a dense start prevents that.
         scale = np.abs(side).max()
         if scale == 0:
             return np.zeros_like(side)
-        start = np.cos(np.arange(len(side))) / np.sqrt(len(side))
-        attempt = partial(sparse_linalg.bicgstab, self.block, side / scale, start, rtol=1e-11, maxiter=_ITERATIONS)
-        if not self.stalled:
-            solution, status = attempt()
-            self.stalled = status > 0
-            if not self.stalled:
-                return np.asarray(solution * scale)
-        return np.asarray(attempt(M=self._preconditioner)[0] * scale)
+        # Values are refined afterwards, and error bars on a huge chain are not worth eleven digits.
+        tolerance = 1e-11 if len(side) <= 200_000 else 1e-6
+        attempt = partial(sparse_linalg.bicgstab, self.block, side / scale, rtol=tolerance, maxiter=_ITERATIONS)
+        solution, status = attempt(M=self._preconditioner if self.stalled else None)
+        if status:
+            # A sparse right-hand side, such as one rewarded state, breaks it down; a dense start mends that.
+            self.stalled |= status > 0
+            solution, _ = attempt(np.cos(np.arange(len(side))), M=self._preconditioner if self.stalled else None)
+        return np.asarray(solution * scale)

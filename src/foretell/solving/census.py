@@ -9,8 +9,9 @@ import numpy as np
 
 from foretell.episodes.episodes import Episodes
 from foretell.kernels.compiling import Flags, Floats, Indices
-from foretell.kernels.summing import count_visits
-from foretell.kernels.threads import in_threads, spans
+from foretell.kernels.summing import DealArrays, count_visits
+from foretell.kernels.threads import in_threads
+from foretell.solving.groups import undivided
 
 
 class Extremes(NamedTuple):
@@ -46,15 +47,12 @@ class Census:
 
     @classmethod
     def of(cls, log: Episodes) -> Census:
-        weights = np.ones(len(log)) if log.weights is None else log.weights
+        def count(part: DealArrays) -> Census:
+            counts, extremes, size = np.zeros((4, len(log.labels))), np.zeros(5), len(log.labels)
+            count_visits(log.arrays, part, counts, np.full(size, -1), extremes)
+            return cls(counts.T, Extremes(*extremes.tolist()), float(counts[2:].sum()), float(counts[3].sum()))
 
-        def count(span: tuple[int, int]) -> Census:
-            counts, extremes, part = np.zeros((len(log.labels), 4)), np.zeros(5), slice(*span)
-            count_visits(log.arrays, weights, *span, counts, extremes)
-            unfinished = weights[part][~log.finished[part]]
-            return cls(counts, Extremes(*extremes.tolist()), float(weights[part].sum()), float(unfinished.sum()))
-
-        first, *rest = in_threads(count, spans(len(log), len(log.states)))
+        first, *rest = in_threads(count, undivided(log).parts(len(log.states)))
         return sum(rest, first)
 
     @property

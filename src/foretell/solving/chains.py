@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
 from foretell.kernels.compiling import Flags, Floats
+from foretell.solving.groups import dealt, group_count
 from foretell.solving.reachability import on_a_cycle, reaches
 from foretell.solving.sums import Sums
 from foretell.solving.systems import System
@@ -35,40 +37,54 @@ class Solution:
         return np.where(self.known, self.value, np.nan)
 
 
-def solve_log(log: Log, tallying: Tallying) -> tuple[Tally, dict[str, Solution]]:
-    """The log's tally and a solution of each kind. It takes a further pass if episodes stop in valueless states."""
+def solve_log(log: Log, tallying: Tallying) -> tuple[Tally, dict[str, Solution], dict[str, Floats]]:
+    """The log's tally; a solution of each kind; and, if asked for, each one's summed errors by state and group."""
+    # Rows in memory are quicker to read again, once the values are known, than to sum by group beforehand.
+    reread = tallying.grouped and isinstance(log, Episodes)
+    seen, tally, used = _tallies(log, replace(tallying, grouped=False) if reread else tallying)
     discount = tallying.discount
+    solutions = {kind: _solve(tally.totals[kind], seen.totals[kind], discount) for kind in tallying.kinds}
+    errors = {kind: sums.errors(solutions[kind].value, discount) for kind, sums in tally.grouped.items()}
+    if reread and isinstance(log, Episodes):
+        deals = dealt(log, group_count(len(log.labels), tally.totals["ce"].links.nnz))
+        errors = {kind: used.gathering(log, kind).errors(deals, each.value) for kind, each in solutions.items()}
+    return tally, solutions, errors
+
+
+def _tallies(log: Log, tallying: Tallying) -> tuple[Tally, Tally, Tallying]:
+    """The tally of the whole log; that of the log cut back to states with a value; and how that one was made."""
     seen = tally = log.fold(tallying)
+    if not seen.census.unfinished:
+        return seen, tally, tallying
 
-    def without(valueless: dict[str, Flags]) -> Tally:
+    def without(valueless: dict[str, Flags]) -> tuple[Tally, Tallying]:
         labels = {kind: seen.labels.take(np.flatnonzero(flags)) for kind, flags in valueless.items()}
-        again = log.fold(replace(tallying, valueless=labels))
-        return again.moved(seen.labels.locate(again.labels), seen.labels)
+        again = log.fold(cutting := replace(tallying, valueless=labels))
+        return again.moved(seen.labels.locate(again.labels), seen.labels), cutting
 
-    if seen.census.unfinished:
-        steps, ends = seen.totals["ce"].links.real, seen.census.endings > 0
-        # Under a discount, going round for ever is worth something too.
-        dead_ends = ~reaches(steps, ends | on_a_cycle(steps) if discount < 1 else ends)
-        valueless = dict.fromkeys(seen.totals, dead_ends)
-        if dead_ends[steps.indices].any():
-            tally = without(valueless)
-        # Monte Carlo skips from a visit to where its episode stopped, which can close a loop that the steps do not.
-        loops = {kind: _trapped(sums) for kind, sums in tally.totals.items() if kind != "ce"}
-        if any(trapped[tally.totals[kind].links.indices].any() for kind, trapped in loops.items()):
-            tally = without(valueless | loops)
-    return tally, {kind: _solve(tally.totals[kind], seen.totals[kind], discount) for kind in tallying.kinds}
+    steps, ends = seen.totals["ce"].links.real, seen.census.endings > 0
+    # Under a discount, going round for ever is worth something too.
+    dead_ends = ~reaches(steps, ends | on_a_cycle(steps) if tallying.discount < 1 else ends)
+    valueless = dict.fromkeys(seen.totals, dead_ends)
+    if dead_ends[steps.indices].any():
+        tally, tallying = without(valueless)
+    # Monte Carlo skips from a visit to where its episode stopped, which can close a loop that the steps do not.
+    loops = {kind: _trapped(sums) for kind, sums in tally.totals.items() if kind != "ce"}
+    if any(trapped[tally.totals[kind].links.indices].any() for kind, trapped in loops.items()):
+        tally, tallying = without(valueless | loops)
+    return seen, tally, tallying
 
 
 def _trapped(sums: Sums) -> Flags:
-    return ~reaches(sums.links, sums.own[0, :, 1] > 0)
+    return ~reaches(sums.links, sums.own[1, 0] > 0)
 
 
 def _visits(sums: Sums, discount: float) -> Floats:
-    return np.asarray(sums.own[0, :, 1] + discount * sums.links.sum(axis=1).real)
+    return np.asarray(sums.own[1, 0] + discount * sums.links.sum(axis=1).real)
 
 
 def _solve(sums: Sums, uncut: Sums, discount: float) -> Solution:
-    earned, leak = sums.own[0].T
+    earned, leak = sums.own[:, 0]
     visits = _visits(sums, discount)
     seen = visits if sums is uncut else _visits(uncut, discount)
     links = csr_array((discount * sums.links.data.real, sums.links.indices, sums.links.indptr), sums.links.shape)

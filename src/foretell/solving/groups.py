@@ -1,21 +1,43 @@
 """Episodes dealt into groups by a hash of their ids. How the groups disagree gives error bars clustered by episode."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from foretell.episodes.episodes import Episodes
-from foretell.kernels.compiling import Floats, Offsets
+from foretell.kernels.compiling import Flags, Floats, Offsets
+from foretell.kernels.summing import DealArrays
+from foretell.kernels.threads import spans
 
 _PIECES = 6
 
 
-class Deals(NamedTuple):
-    """Which episode counts in which group, and for how much; sorted by group."""
+@dataclass(frozen=True)
+class Deals:
+    """Which episode counts in which group, and for how much."""
 
     episodes: Offsets
     groups: Offsets
     shares: Floats
+    group_count: int
+
+    def among(self, chosen: Flags) -> Deals:
+        """Those of the chosen episodes."""
+        return self._at(np.flatnonzero(chosen[self.episodes] if chosen.any() else ()))
+
+    def by_group(self) -> Deals:
+        """The same, one group after another."""
+        return self._at(np.argsort(self.groups.astype(np.uint16), kind="stable"))
+
+    def parts(self, rows: int) -> list[DealArrays]:
+        """A part for each thread that so many rows would repay."""
+        pieces = (slice(*span) for span in spans(len(self.episodes), rows))
+        return [(self.episodes[piece], self.groups[piece], self.shares[piece]) for piece in pieces]
+
+    def _at(self, index: Offsets) -> Deals:
+        return Deals(self.episodes[index], self.groups[index], self.shares[index], self.group_count)
 
 
 def group_count(states: int, edges: int) -> int:
@@ -30,7 +52,7 @@ def group_count(states: int, edges: int) -> int:
 def undivided(log: Episodes) -> Deals:
     """Every episode in one group, at its full weight."""
     shares = np.ones(len(log)) if log.weights is None else log.weights
-    return Deals(np.arange(len(log)), np.zeros(len(log), np.int64), shares)
+    return Deals(np.arange(len(log)), np.zeros(len(log), np.int64), shares, 1)
 
 
 def dealt(log: Episodes, count: int) -> Deals:
@@ -39,14 +61,12 @@ def dealt(log: Episodes, count: int) -> Deals:
     That gives an episode of weight w the variance of w independent ones. A heavy episode goes to several groups, so
     that little hangs on which other episode it happens to meet there.
     """
-    episodes, _, shares = undivided(log)
-    keys = log.keys
+    whole = undivided(log)
+    episodes, shares, keys = whole.episodes, whole.shares, log.keys
     if log.weights is not None:
         pieces = np.clip(log.weights, 1, _PIECES).astype(np.int64)
         episodes = np.repeat(episodes, pieces)
         piece = np.arange(len(episodes)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
         keys = keys[episodes] >> (10 * piece).astype(np.uint64)
         shares = np.minimum(log.weights, np.sqrt(log.weights / pieces))[episodes]
-    groups = (keys & np.uint64(count - 1)).astype(np.uint16)
-    order = np.argsort(groups, kind="stable")
-    return Deals(episodes[order], groups[order].astype(np.int64), shares[order])
+    return Deals(episodes, (keys & np.uint64(count - 1)).view(np.int64), shares, count)

@@ -43,11 +43,12 @@ class Noise:
     bounded: bool
 
     @classmethod
-    def of(cls, tally: Tally, kind: str, solution: Solution, discount: float, bounds: Bounds) -> Noise:
-        errors = tally.grouped[kind].errors(solution.value, discount)
+    def of(cls, tally: Tally, kind: str, solution: Solution, errors: Floats, bounds: Bounds) -> Noise:
+        """From the summed errors by state and group, which it uses up."""
         groups, bounded = errors.shape[1], bool(np.isfinite(bounds).all())
         errors -= errors.mean(axis=1, keepdims=True)
-        errors *= np.sqrt(groups / (groups - 1))
+        rounding = 1e-12 * np.abs(solution.value).max(initial=0) * np.minimum(solution.visits, 1e9)
+        errors *= np.sqrt(groups / (groups - 1)) * (sum_of_squares(errors) > rounding**2)[:, None]
 
         # Within an episode, one-step errors add up like independent draws, while returns move together.
         episodes = np.maximum(tally.census.episodes, 1)

@@ -11,6 +11,7 @@ from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Indices
 from foretell.solving.census import Census, Extremes
+from foretell.solving.gathering import Gathering
 from foretell.solving.groups import dealt, group_count, undivided
 from foretell.solving.sums import Sums
 
@@ -75,17 +76,19 @@ class Tallying:
     """By kind, the states in which an unfinished episode may not stop. Finished episodes are not affected."""
 
     def __call__(self, log: Episodes) -> Tally:
-        kinds = dict.fromkeys(("ce", *self.kinds))
-        logs = {kind: _cut_back(log, self.valueless[kind]) if kind in self.valueless else log for kind in kinds}
+        gatherings = {kind: self.gathering(log, kind) for kind in ("ce", *self.kinds)}
         whole = undivided(log)
-        totals = {kind: Sums.of(logs[kind], whole, 1, kind, self.discount) for kind in kinds}
+        totals = {kind: each.sums(whole) for kind, each in gatherings.items()}
         grouped = {}
         if self.grouped:
-            count = group_count(len(log.labels), totals["ce"].links.nnz)
-            deals = dealt(log, count)
-            grouped = {kind: Sums.of(logs[kind], deals, count, kind, self.discount) for kind in self.kinds}
-        cut = max(whole.shares[each.lengths < log.lengths].sum() for each in logs.values()) if self.valueless else 0
-        return Tally(log.labels, Census.of(log), totals, grouped, float(cut))
+            deals = dealt(log, group_count(len(log.labels), totals["ce"].links.nnz))
+            grouped = {kind: gatherings[kind].sums(deals) for kind in self.kinds}
+        cuts = (whole.shares[gatherings[kind].log.lengths < log.lengths].sum() for kind in self.valueless)
+        return Tally(log.labels, Census.of(log), totals, grouped, float(max(cuts, default=0)))
+
+    def gathering(self, log: Episodes, kind: str) -> Gathering:
+        """For the part of the log that a kind of estimate uses."""
+        return Gathering(_cut_back(log, self.valueless[kind]) if kind in self.valueless else log, kind, self.discount)
 
 
 def _cut_back(log: Episodes, valueless: Labels) -> Episodes:
