@@ -1,6 +1,7 @@
 """The tabular learners against JAX, swifttd and a dict loop, on simulated episodes of 20 steps."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -11,6 +12,7 @@ from race import Race
 import foretell as ft
 
 ALPHA, LAMBDA, LENGTH = 0.01, 0.9, 20
+SHARES = {"td-1n": 0.333, "td-nn": 0.333, "tdc": 0.333, "tdc-plus": 0.1}
 
 
 def races() -> Iterator[Race]:
@@ -18,7 +20,8 @@ def races() -> Iterator[Race]:
     yield against_jax(1_000, 2_000_000, target=20)
     yield against_swifttd(100_000, 5_000_000)
     for successors in (4, 50):
-        yield from against_td(successors, 5_000_000)
+        yield from against_td(layered_log(successors, 5_000_000), f"{successors} successors", list(SHARES))
+    yield from against_td(uniform_log(1_000, 5_000_000), "1,000 successors", ["tdc", "tdc-plus"])
     yield single_steps(1_000, 200_000)
 
 
@@ -83,11 +86,10 @@ def against_swifttd(states: int, rows: int) -> Race:
     return Race(name, 50, lambda: learnt(log), {"swifttd": peer}, None, peer_share=1 / 50)
 
 
-def against_td(successors: int, rows: int) -> Iterator[Race]:
-    log = layered_log(successors, rows)
-    for method, target in {"td-1n": 0.33, "td-nn": 0.33, "tdc": 0.33, "tdc-plus": 0.1}.items():
-        name = f"`{method}`, {rows:,} rows, 1,000 states with {successors} successors"
-        yield Race(name, target, lambda method=method: learnt(log, method), {"our `td`": lambda: learnt(log)}, None)
+def against_td(log: ft.Episodes, shape: str, methods: list[str]) -> Iterator[Race]:
+    for method in methods:
+        name = f"`{method}`, {len(log.states):,} rows, 1,000 states with {shape}"
+        yield Race(name, SHARES[method], partial(learnt, log, method), {"our `td`": partial(learnt, log)}, None)
 
 
 def single_steps(states: int, rows: int) -> Race:

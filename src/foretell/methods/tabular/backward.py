@@ -161,6 +161,6 @@ class Refreshed(Corrected):
 
     separable = False
 
-    def __init__(self, discount: float, *, refresh: Any = 8) -> None:
+    def __init__(self, discount: float, *, refresh: Any = 12) -> None:
         super().__init__(discount)
         self.refresh = whole_number("refresh", refresh, 0, 10_000)
