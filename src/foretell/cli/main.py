@@ -1,5 +1,6 @@
 """The `foretell` command."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -8,8 +9,10 @@ import typer
 from foretell import __version__
 from foretell.cli.compare import compare
 from foretell.cli.fit import fit
+from foretell.cli.predict import predict
 from foretell.cli.reproduce import reproduce
 from foretell.cli.simulate import simulate
+from foretell.cli.update import update
 from foretell.errors import ForetellError, InputError
 
 app = typer.Typer(
@@ -18,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fit, compare, simulate, reproduce):
+for command in (fit, compare, predict, update, simulate, reproduce):
     app.command(no_args_is_help=True)(command)
 
 
@@ -42,6 +45,8 @@ def _about(
 
 def main() -> None:
     """Exit with 2 for bad input or usage, and with 1 where good input could not be solved or learnt."""
+    # Importing Numba and SciPy makes a great many objects and no garbage; looking for it takes a third of a second.
+    gc.set_threshold(200_000)
     try:
         app()
     except ForetellError as error:
@@ -49,3 +54,5 @@ def main() -> None:
 
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()

@@ -1,16 +1,10 @@
 """The reading options, declared once for every command that reads a log."""
 
-import functools
-import inspect
-from collections.abc import Callable
-from typing import Annotated, Any
-
-import typer
+from foretell.cli.groups import Panels, option_group
 
 _MANY = list[str]
 
-# Panel of the help page → option → (type, placeholder, help).
-_OPTIONS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
+_OPTIONS: Panels = {
     "Episodes and states": {
         "episode": (_MANY, "COL", 'What identifies an episode; repeatable. Default: column "episode".'),
         "state": (_MANY, "COL", 'What makes up the state; repeatable. Default: column "state".'),
@@ -62,32 +56,8 @@ _OPTIONS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
     },
 }
 
+_EVERY = {name: about for options in _OPTIONS.values() for name, about in options.items()}
+_PER_EXPORT = ("as_of", "encoding", "separator", "decimal", "date_format", "sheet")
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the reading options that a command lacks. It gets those that were given as its keyword `reading`."""
-    signature = inspect.signature(command, eval_str=True)
-    added = [
-        _parameter(name, panel, *about)
-        for panel, options in _OPTIONS.items()
-        for name, about in options.items()
-        if name not in signature.parameters
-    ]
-    own = [parameter for parameter in signature.parameters.values() if parameter.name != "reading"]
-
-    @functools.wraps(command)
-    def run(*arguments: Any, **keywords: Any) -> None:
-        values = {parameter.name: keywords.pop(parameter.name, None) for parameter in added}
-        given = {name: value for name, value in values.items() if value is not None and value is not False}
-        command(*arguments, reading=given, **keywords)
-
-    run.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
-    return run
-
-
-def _parameter(name: str, panel: str, kind: Any, placeholder: str | None, text: str) -> inspect.Parameter:
-    flag = "--" + name.replace("_", "-")
-    option = typer.Option(flag, metavar=placeholder, help=text, rich_help_panel=panel, show_default=False)
-    annotation = Annotated[kind if kind is bool else kind | None, option]  # type: ignore[valid-type]
-    default = False if kind is bool else None
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+with_reading_options = option_group("reading", _OPTIONS)
+with_file_options = option_group("reading", {"This export": {name: _EVERY[name] for name in _PER_EXPORT}})

@@ -41,6 +41,10 @@ class Episodes:
     features: pl.DataFrame | None = None
     """One row per row, where the log was read with `feature`."""
     origin: Origin = field(default_factory=Origin)
+    known_keys: Hashes | None = None
+    """The `keys`, where a saved model has kept those and not the ids."""
+    loaded: Any = None
+    """The typed rows that were read and the plan that they were read by, for a saved model's ledger."""
 
     @classmethod
     def from_arrays(
@@ -121,7 +125,7 @@ class Episodes:
     @cached_property
     def keys(self) -> Hashes:
         """A stable hash of each episode's id, which deals it into groups and folds."""
-        return stable_keys(self.id_frame)
+        return stable_keys(self.id_frame) if self.known_keys is None else self.known_keys
 
     def take(self, chosen: Flags | Offsets, lengths: Offsets | None = None) -> Episodes:
         """Some of the episodes, by mask or by index, with the same labels; only their first `lengths` rows if given."""
@@ -138,6 +142,8 @@ class Episodes:
             weights=None if self.weights is None else self.weights[index],
             ids=self.id_frame[index],
             features=None if self.features is None else self.features[rows],
+            known_keys=None if self.known_keys is None else self.known_keys[index],
+            loaded=None,
         )
 
     def fold(self, summarise: Callable[[Episodes], Sums]) -> Sums:

@@ -4,38 +4,42 @@ import numpy as np
 
 from foretell.kernels.compiling import Floats, Hashes, Indices, Offsets, inlined, kernel
 
+_CODE = np.uint64(0xFFFFFFFF)
+
 
 @inlined
-def _slot(key: np.uint64, slots: Indices, known: Hashes) -> np.uint64:
-    """The slot that holds `key`, or the free one where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    slot = ((key ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
-    while slots[slot] != 0 and known[slots[slot] - 1] != key:
-        slot = (slot + np.uint64(1)) & mask
-    return slot
+def _slot(high: np.uint64, tag: np.uint64, table: Hashes) -> np.uint64:
+    """Where a key stands in the table, or the free place where it belongs."""
+    mask = np.uint64(len(table) - 2)
+    at = ((high ^ (high >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(31)) & mask
+    while table[at + np.uint64(1)] != 0 and (table[at] != high or table[at + np.uint64(1)] & ~_CODE != tag):
+        at = (at + np.uint64(2)) & mask
+    return at
 
 
 @kernel
 def number_keys(
-    keys: Hashes, start: int, count: int, slots: Indices, known: Hashes, firsts: Offsets, codes: Indices
+    highs: Hashes, lows: Hashes, outgrown: Hashes, table: Hashes, count: int, firsts: Offsets, codes: Indices
 ) -> tuple[int, int]:
-    """Number keys[start:] by first appearance, after the `count` that are `known`, until `known` is full.
+    """Number 96-bit keys by first appearance, after the `count` that are known, until `firsts` is full.
 
-    `slots` is all zeros, and a power of two larger than `known`. Returns the next row and the new count.
+    `table` is open-addressed, two words a key: `highs`, and the upper half of `lows` with the key's number plus 1.
+    It first takes in the keys of `outgrown`. Returns how many rows were numbered, and the new count.
     """
-    for code in range(count):
-        slots[_slot(known[code], slots, known)] = code + 1
-    for i in range(start, len(keys)):
-        slot = _slot(keys[i], slots, known)
-        if slots[slot] == 0:
-            if count == len(known):
+    for old in range(0, len(outgrown), 2):
+        if outgrown[old + 1] != 0:
+            at = _slot(outgrown[old], outgrown[old + 1] & ~_CODE, table)
+            table[at], table[at + np.uint64(1)] = outgrown[old], outgrown[old + 1]
+    for i in range(len(highs)):
+        at = _slot(highs[i], lows[i] & ~_CODE, table)
+        if table[at + np.uint64(1)] == 0:
+            if count == len(firsts):
                 return i, count
-            known[count] = keys[i]
             firsts[count] = i
             count += 1
-            slots[slot] = count
-        codes[i] = slots[slot] - 1
-    return len(keys), count
+            table[at], table[at + np.uint64(1)] = highs[i], (lows[i] & ~_CODE) | np.uint64(count)
+        codes[i] = (table[at + np.uint64(1)] & _CODE) - np.uint64(1)
+    return len(highs), count
 
 
 @kernel
@@ -53,17 +57,14 @@ def gather_rows(codes: Indices, offsets: Offsets, index: Offsets) -> None:
 
 
 @kernel
-def count_directions(keys: Offsets, offsets: Offsets) -> tuple[int, int]:
-    """How often the key falls, and how often it stays the same, from one row of an episode to the next."""
+def count_directions(keys: Offsets, codes: Indices, latest: Offsets) -> tuple[int, int]:
+    """How many keys are below, and how many equal to, the `latest` one with the same code."""
     falls = ties = 0
-    # Counting over all rows and then taking back the joins spares a hard branch per episode.
-    for i in range(1, len(keys)):
-        falls += keys[i] < keys[i - 1]
-        ties += keys[i] == keys[i - 1]
-    for episode in range(1, len(offsets) - 1):
-        i = offsets[episode]
-        falls -= keys[i] < keys[i - 1]
-        ties -= keys[i] == keys[i - 1]
+    for i in range(len(keys)):
+        code = np.uint32(codes[i])
+        falls += keys[i] < latest[code]
+        ties += keys[i] == latest[code]
+        latest[code] = keys[i]
     return falls, ties
 
 

@@ -1,10 +1,14 @@
 """From loaded rows, in any shape and order, to sequences."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from foretell.kernels.compiling import Indices
 from foretell.kernels.threads import in_threads, spans
 from foretell.reading.clock import ticks
 from foretell.reading.coding import Coded
@@ -19,22 +23,27 @@ from foretell.reading.tables.rows import Rows
 
 def arrange(rows: Rows, plan: Plan) -> Sequences:
     """Lay out `rows`, which are whole episodes in file order."""
-    layout = _layout(rows, plan)
-    keys = [*plan.keys("state"), *plan.keys("feature"), "reward", "outcome", "finished", "weight", "by"]
-    keys = [key for key in keys if key in plan.wanted and key not in layout.columns]
-
-    def gather(key: str) -> Cells:
-        return take(cells_of(rows, plan, key), layout.index)
-
-    columns = layout.columns | dict(zip(keys, in_threads(gather, keys, len(spans(len(keys), len(rows)))), strict=True))
-    if plan.clock is not None and plan.clock.key is not None:
-        columns["time"] = take(ticks(rows.frame[plan.clock.key]), layout.index)
+    threads = len(spans(len(rows), len(rows)))
+    jobs: list[Callable[[], Any]] = [partial(_layout, rows, plan), partial(_columns, rows, plan)]
+    layout, loaded = in_threads(lambda job: job(), jobs, threads)
+    columns = layout.columns | {key: take(cells, layout.index) for key, cells in loaded.items()}
     if "state0" not in columns:
         columns["state0"] = Coded(np.zeros(layout.offsets[-1], np.int32), pl.Series(["any"]))
     if plan.options.ignore_case:
         columns = {key: _in_lower_case(cells) for key, cells in columns.items()}
     layout.counts.update(rows=len(rows))
-    return replace(layout, columns=columns)
+    arranged: Sequences = replace(layout, columns=columns)
+    return arranged
+
+
+def _columns(rows: Rows, plan: Plan) -> dict[str, Cells]:
+    """The columns that have one cell per loaded row, whatever the log's shape."""
+    states = [] if plan.options.next_state else plan.keys("state")
+    keys = [*states, *plan.keys("feature"), "reward", "outcome", "finished", "weight", "by"]
+    columns = {key: cells_of(rows, plan, key) for key in keys if key in plan.wanted}
+    if plan.clock is not None and plan.clock.key is not None:
+        columns["time"] = ticks(rows.frame[plan.clock.key])
+    return columns
 
 
 def _layout(rows: Rows, plan: Plan) -> Sequences:
@@ -44,18 +53,19 @@ def _layout(rows: Rows, plan: Plan) -> Sequences:
     if options.panel:
         return from_panel(rows, plan)
     if plan.id_keys:
-        names = dict(zip(plan.id_keys, options.episode, strict=True))
-        layout = order_rows(group_rows(rows, names, plan.ids_per_file), rows, plan)
+        layout = order_rows(*group_rows(rows, plan), rows, plan)
     elif plan.runs_on:
-        layout = order_rows(_whole_files(rows), rows, replace(plan, options=replace(options, ids_per_file=True)))
+        layout = order_rows(*_whole_files(rows), rows, replace(plan, options=replace(options, ids_per_file=True)))
     else:
         return single_rows(rows)
     return from_transitions(layout, rows, plan) if options.next_state or options.terminated else layout
 
 
-def _whole_files(rows: Rows) -> Sequences:
-    files, starts = np.unique(rows.files(), return_index=True)
-    return Sequences(np.append(starts, len(rows)), pl.DataFrame({"file": files}), None, locate=rows.place)
+def _whole_files(rows: Rows) -> tuple[Sequences, Indices]:
+    files = rows.files()
+    starts = np.flatnonzero(np.diff(files, prepend=-1))
+    runs = Sequences(np.append(starts, len(rows)), pl.DataFrame({"file": files[starts]}), None, locate=rows.place)
+    return runs, np.arange(len(runs), dtype=np.int32).repeat(runs.lengths)
 
 
 def _in_lower_case(cells: Cells) -> Cells:

@@ -69,9 +69,10 @@ def _cuts(column: str, given: Any) -> Cuts:
 
 
 def _edge_texts(edges: list[float]) -> list[str]:
-    """The edges with as few digits as leave each within a thousandth of the narrowest range."""
-    slack = min((b - a for a, b in pairwise(edges)), default=0.0) / 1000
-    for digits in range(6, 18):
+    """The edges as they were typed, or else with as few digits as keep each within a thousandth of any range."""
+    typed = all(float(f"{edge:.12g}") == edge for edge in edges)
+    slack = 0.0 if typed else min((b - a for a, b in pairwise(edges)), default=abs(edges[0])) / 1000
+    for digits in range(3, 18):
         texts = [np.format_float_positional(edge + 0.0, digits, fractional=False, trim="-") for edge in edges]
         if all(abs(float(text) - edge) <= slack for text, edge in zip(texts, edges, strict=True)):
             break

@@ -10,6 +10,7 @@ import polars as pl
 
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Floats
+from foretell.reading.coding import numbers_of
 from foretell.reading.options import SECONDS, Options
 from foretell.reading.tables.source import Tables
 
@@ -52,8 +53,7 @@ class Clock:
 
 def ticks(column: pl.Series) -> Floats:
     """A column of dates or numbers, as ticks."""
-    numbers = column.dt.epoch("us") if column.dtype.is_temporal() else column
-    return numbers.to_numpy().astype(np.float64)
+    return numbers_of(column.dt.epoch("us") if column.dtype.is_temporal() else column)
 
 
 def names_a_time(column: str) -> bool:
@@ -66,7 +66,7 @@ def names_a_time(column: str) -> bool:
 def find_clock(tables: Tables, options: Options, predicting: bool) -> Clock | None:
     """The log's clock, if the options need one."""
     asked = options.time_until or options.as_of is not None or options.abandon_after
-    by_silence = options.reaches and not (options.ends or options.finished or options.terminated or options.next_state)
+    by_silence = options.reaches and not options.marks_endings
     if not (asked or (by_silence and options.abandon_after is None)):
         return None
     clock = _clock_of(tables, options)

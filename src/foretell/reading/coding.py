@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from foretell.kernels.compiling import Hashes, Indices, Offsets
+from foretell.kernels.compiling import Floats, Hashes, Indices, Offsets
 from foretell.kernels.grouping import number_keys
+
+_FIRST_ROOM = 1 << 11
 
 
 class Coded(NamedTuple):
@@ -23,28 +25,47 @@ class Coded(NamedTuple):
         return self.values.gather(codes.set(codes < 0, None))
 
 
-class Numbering(NamedTuple):
-    """Distinct things, numbered from 0 by first appearance."""
+class Numbering:
+    """Numbers the keys of a column by first appearance, a part at a time."""
 
-    codes: Indices
-    firsts: Offsets
-    """The first row with each code."""
+    def __init__(self, rows: int) -> None:
+        self.codes = np.empty(rows, np.int32)
+        self._firsts = np.empty(_FIRST_ROOM, np.int64)
+        self._table = np.zeros(4 * _FIRST_ROOM, np.uint64)
+        self._done = self._count = 0
+
+    @property
+    def firsts(self) -> Offsets:
+        """The first row with each code."""
+        return self._firsts[: self._count]
+
+    def add(self, highs: Hashes, lows: Hashes) -> None:
+        """Number the next rows. A key is all of `highs` and the upper half of `lows`."""
+        outgrown = self._table[:0]
+        while True:
+            before, codes = self._count, self.codes[self._done :]
+            done, self._count = number_keys(highs, lows, outgrown, self._table, before, self._firsts, codes)
+            self._firsts[before : self._count] += self._done
+            self._done += done
+            if done == len(highs):
+                return
+            highs, lows, outgrown = highs[done:], lows[done:], self._grown()
+
+    def _grown(self) -> Hashes:
+        room = self._count * (4 if self._count < 1 << 19 else 2)
+        self._firsts = np.concatenate([self._firsts, np.empty(room - self._count, np.int64)])
+        outgrown, self._table = self._table, np.zeros(4 * room, np.uint64)
+        return outgrown
 
 
-def number(keys: Hashes, expected: int = 0) -> Numbering:
-    """Number the distinct keys, of which there are about `expected`."""
-    codes = np.empty(len(keys), np.int32)
-    known, firsts = np.empty(0, np.uint64), np.empty(0, np.int64)
-    done = count = 0
-    while done < len(keys):
-        room = 1 << min(max(expected, 4 * count, 4096) - 1, len(keys)).bit_length()
-        known, firsts = (np.concatenate([old, np.empty(room - count, old.dtype)]) for old in (known, firsts))
-        done, count = number_keys(keys, done, count, np.zeros(2 * room, np.int32), known, firsts, codes)
-    return Numbering(codes, firsts[:count])
+def numbers_of(column: pl.Series) -> Floats:
+    """A column's numbers in an array of their own, with NaN for null. NumPy joins chunks faster than Polars does."""
+    return np.concatenate([np.empty(0), *(chunk.to_numpy() for chunk in column.get_chunks())], dtype=np.float64)
 
 
-def number_pairs(first: Indices, second: Indices) -> Numbering:
-    """Number the distinct pairs of codes."""
-    pairs = np.empty((len(first), 2), np.int32)
+def paired(first: Indices, second: Indices) -> Indices:
+    """A code for each distinct pair of codes."""
+    pairs, numbering = np.empty((len(first), 2), np.int32), Numbering(len(first))
     pairs[:, 0], pairs[:, 1] = first, second
-    return number(pairs.view(np.uint64).ravel())
+    numbering.add(pairs.view(np.uint64).ravel(), np.zeros(len(first), np.uint64))
+    return numbering.codes

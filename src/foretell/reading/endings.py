@@ -14,6 +14,8 @@ from foretell.reading.coding import Coded
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Cells, Sequences
 
+_SHOW_AN_END = {"episode", "finished", "terminated", "outcome", "reward", "won"}
+
 
 @dataclass
 class Fates:
@@ -26,6 +28,8 @@ class Fates:
     """Whether the row after those kept is one of the named endings."""
     reached: Flags
     """Whether that ending is the goal."""
+    flagged: Flags
+    """Whether a column says that it is finished."""
     waited: Floats | None = None
     """How long an open episode has stood in its last state, where that counts as a reward."""
     counts: Counter[str] = field(default_factory=Counter)
@@ -36,14 +40,15 @@ class Fates:
 def find_endings(sequences: Sequences, plan: Plan) -> Fates:
     """Cut each episode at --as-of, and before its first ending."""
     options, lengths, count = plan.options, sequences.lengths, len(sequences)
-    fates = Fates(lengths, np.ones(count, np.bool_), np.zeros(count, np.bool_), np.zeros(count, np.bool_))
+    fates = Fates(lengths, np.ones(count, np.bool_), *np.zeros((3, count), np.bool_))
     flagged = _flagged(sequences, plan)
     if plan.clock is not None and plan.clock.as_of is not None and options.as_of is not None:
         fates.lengths = _rows_until(sequences, plan.clock.as_of)
         fates.counts["future"] = int((lengths - fates.lengths).sum())
     if flagged is not None:
-        fates.finished = flagged & (fates.lengths == lengths)
-    elif options.ends or options.time_until:
+        fates.flagged = flagged & (fates.lengths == lengths)
+        fates.finished = fates.flagged.copy()
+    elif options.ends or options.time_until or plan.absent & _SHOW_AN_END:
         fates.finished[:] = False
     if options.targets or options.ends:
         _cut_before_endings(sequences, plan, fates)
@@ -60,6 +65,8 @@ def decide_fates(sequences: Sequences, plan: Plan) -> Fates:
         _count_waiting(sequences, plan, fates)
     elif options.abandon_after == 0:
         fates.finished[:] = True
+    elif plan.clock is None and options.abandon_after == np.inf:
+        fates.finished = fates.ended | fates.flagged
     elif plan.clock is not None and options.abandon_after is not None:
         _end_by_silence(sequences, plan, fates)
     return fates
@@ -118,10 +125,9 @@ def _rows_in(sequences: Sequences, plan: Plan, names: tuple[str, ...], met: set[
 def _rows_holding(cells: Cells, text: str) -> Flags:
     number = pl.Series([text]).cast(pl.Float64, strict=False).fill_null(np.nan).item()
     if not isinstance(cells, Coded):
-        return np.equal(cells, number)
+        return np.asarray(cells == number)
     same = cells.values == number if cells.values.dtype.is_float() else cells.values.cast(pl.String) == text
-    code = same.arg_true().first()
-    return np.equal(cells.codes, -2 if code is None else code)
+    return np.asarray(cells.codes == (same.arg_max() if same.any() else -2))
 
 
 def _end_by_silence(sequences: Sequences, plan: Plan, fates: Fates) -> None:
@@ -135,7 +141,7 @@ def _end_by_silence(sequences: Sequences, plan: Plan, fates: Fates) -> None:
     known = _rows_until(sequences, clock.as_of - silence * clock.ticks_per_unit)
     recent = known < fates.lengths
     if plan.predicting:
-        fates.finished = fates.ended | ~recent
+        fates.finished = fates.ended | fates.flagged | ~recent
         return
     fates.counts["cut"] = int(recent.sum())
     fates.counts["silent"] = int((~recent & ~fates.ended & (fates.lengths > 0)).sum())

@@ -1,73 +1,84 @@
 """Gather the rows of each episode."""
 
-from itertools import count
+from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
 
-from foretell.kernels.compiling import Indices, Offsets
+from foretell.kernels.compiling import Hashes, Indices, Offsets
 from foretell.kernels.grouping import gather_rows
-from foretell.reading.coding import Numbering, number
+from foretell.kernels.ids import absorb_numbers, absorb_views
+from foretell.reading.coding import Numbering
+from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
-from foretell.reading.tables.labels import tidy
+from foretell.reading.tables.labels import is_text, tidy
 from foretell.reading.tables.rows import Rows
+from foretell.reading.views import string_views
 
-_GLANCE = 10_000
+_ROWS_IN_CACHE = 1 << 17
 
 
-def group_rows(rows: Rows, names: dict[str, str], ids_per_file: bool) -> Sequences:
-    """The episodes by first appearance, each with its rows in file order. `names` maps id keys to column names."""
+def group_rows(rows: Rows, plan: Plan) -> tuple[Sequences, Indices]:
+    """The episodes by first appearance, each with its rows in file order; and the episode of each loaded row."""
+    names = dict(zip(plan.id_keys, plan.options.episode, strict=True))
     ids = rows.frame.select(*names)
-    if ids_per_file:
+    if plan.ids_per_file:
         ids = ids.with_columns(file=rows.files())
-    grouped = group_ids(ids)
-    distinct = grouped.ids.with_columns(tidy(grouped.ids[key]).alias(key) for key in names)
-    for key in names:
-        if distinct[key].has_nulls():
-            rows.refuse_empty(key, int(grouped.loaded_rows(grouped.starts)[distinct[key].is_null().arg_max()]))
-    if not distinct.equals(grouped.ids):
-        grouped = group_ids(ids.with_columns(tidy(ids[key]).alias(key) for key in names))
-    file = {"file": "_" * max(map(len, names.values())) + "file" if "file" in names.values() else "file"}
-    named = grouped.ids.rename(names | file, strict=False)
-    return Sequences(grouped.offsets, named, grouped.index, locate=rows.place)
+        names["file"] = "file of " + ", ".join(names.values())
+    numbering, plain = _numbered(ids)
+    distinct = _rows_at(ids, numbering.firsts)
+    if not plain and not (tidied := _tidied(distinct)).equals(distinct):
+        for column in tidied.iter_columns():
+            if column.has_nulls():
+                rows.refuse_empty(column.name, int(numbering.firsts[column.is_null().arg_max()]))
+        merged, _ = _numbered(tidied)
+        return _gathered(merged.codes[numbering.codes], tidied[merged.firsts].rename(names), rows)
+    return _gathered(numbering.codes, distinct.rename(names), rows, numbering.firsts)
 
 
-def group_ids(ids: pl.DataFrame) -> Sequences:
-    """The rows that share each id."""
-    if len(_run_starts(ids.head(_GLANCE))) > _GLANCE // 2:
-        codes, firsts = number_rows(ids)
-        return _gathered(codes, ids[firsts])
-    starts = _run_starts(ids)
-    runs = ids[starts]
-    offsets = np.append(starts, ids.height)
-    codes, firsts = number_rows(runs, expected=runs.height)
-    if len(firsts) == runs.height:
-        return Sequences(offsets, runs, None)
-    return _gathered(np.repeat(codes, np.diff(offsets)), runs[firsts])
+def _numbered(ids: pl.DataFrame) -> tuple[Numbering, bool]:
+    """Number the distinct ids, and say whether all are known to need no tidying.
+
+    Ids are told apart by 96 bits of hash: among 2³¹ of them, the chance that any two are merged is 3 in 10¹¹.
+    """
+    numbering, plain = Numbering(ids.height), True
+    for part in _parts(ids, _ROWS_IN_CACHE):
+        highs, lows = np.zeros((2, part.height), np.uint64)
+        for column in part.iter_columns():
+            plain &= _absorb(column, highs, lows)
+        numbering.add(highs, lows)
+    return numbering, plain
 
 
-def number_rows(frame: pl.DataFrame, expected: int = 0) -> Numbering:
-    """Number the distinct rows of a frame. Rows with one hash are compared, so two that differ are never merged."""
-    cells = pl.first() if frame.width == 1 else pl.struct(pl.all())
-    for seed in count():
-        hashes = frame.lazy().select(cells.hash(seed)).collect().to_series().to_numpy(writable=True)
-        codes, firsts = numbering = number(hashes, expected)
-        if len(firsts) == frame.height or _agree(frame, frame[firsts].rechunk(), codes):
-            break
-    return numbering
+def _absorb(column: pl.Series, highs: Hashes, lows: Hashes) -> bool:
+    if column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128):
+        absorb_numbers(column.to_numpy().astype(np.uint64), highs, lows)
+        return True
+    with string_views(column.cast(pl.String).fill_null("")) as (views, buffers):
+        return absorb_views(views, buffers, highs, lows) or not is_text(column.dtype)
 
 
-def _agree(frame: pl.DataFrame, distinct: pl.DataFrame, codes: Indices) -> bool:
-    return frame.equals(distinct[codes])
+def _parts(frame: pl.DataFrame, most: int) -> list[pl.DataFrame]:
+    """Slices that do not straddle the first column's chunks, which Polars would have to copy together."""
+    edges = pairwise(accumulate(frame.to_series().chunk_lengths(), initial=0))
+    return [frame[at : min(at + most, stop)] for start, stop in edges for at in range(start, stop, most)]
 
 
-def _run_starts(ids: pl.DataFrame) -> Offsets:
-    """The rows whose id differs from the one before."""
-    changes = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    return ids.lazy().select(changes.arg_true()).collect().to_series().to_numpy().astype(np.int64)
+def _rows_at(frame: pl.DataFrame, rising: Offsets) -> pl.DataFrame:
+    chosen = np.zeros(frame.height, np.bool_)
+    chosen[rising] = True
+    return frame.select(column.filter(chosen) for column in frame.iter_columns())
 
 
-def _gathered(codes: Indices, ids: pl.DataFrame) -> Sequences:
+def _tidied(ids: pl.DataFrame) -> pl.DataFrame:
+    return ids.select(map(tidy, ids.iter_columns()))
+
+
+def _gathered(
+    codes: Indices, ids: pl.DataFrame, rows: Rows, firsts: Offsets | None = None
+) -> tuple[Sequences, Indices]:
+    if firsts is not None and not (codes[1:] < codes[:-1]).any():
+        return Sequences(np.append(firsts, len(codes)), ids, None, locate=rows.place), codes
     offsets, index = np.zeros(ids.height + 1, np.int64), np.empty(len(codes), np.int64)
     gather_rows(codes, offsets, index)
-    return Sequences(offsets, ids, index)
+    return Sequences(offsets, ids, index, locate=rows.place), codes

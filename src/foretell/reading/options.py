@@ -25,6 +25,7 @@ SECONDS = {
     "months": 365.25 / 12 * _DAY,
     "years": 365.25 * _DAY,
 }
+FILE_OPTIONS = ("encoding", "separator", "decimal", "date_format", "sheet")
 _CHOICES = {
     "unit": tuple(SECONDS),
     "reward_on": ("leaving", "arrival"),
@@ -101,6 +102,11 @@ class Options:
     def targets(self) -> tuple[str, ...]:
         """The states whose chance or time is asked for."""
         return self.reaches or self.time_until
+
+    @property
+    def marks_endings(self) -> bool:
+        """Whether the log itself says which episodes are over."""
+        return bool(self.ends or self.finished or self.terminated or self.next_state)
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults, as JSON values that `parse` accepts."""

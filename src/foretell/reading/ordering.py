@@ -1,12 +1,13 @@
 """Put each episode's rows in order, and refuse an order that the log itself contradicts."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from foretell.errors import InputError, quoted
-from foretell.kernels.compiling import Offsets
+from foretell.kernels.compiling import Indices, Offsets
 from foretell.kernels.grouping import count_directions, sort_short_episodes
 from foretell.reading.clock import names_a_time
 from foretell.reading.plan import Plan
@@ -16,12 +17,10 @@ from foretell.reading.tables.rows import Rows
 _SHORT = 100
 
 
-def order_rows(grouped: Sequences, rows: Rows, plan: Plan) -> Sequences:
-    """The same episodes, with their rows in order."""
+def order_rows(grouped: Sequences, owners: Indices, rows: Rows, plan: Plan) -> Sequences:
+    """The same episodes, with their rows in order. `owners` has the episode of each loaded row."""
     if "order" in plan.wanted:
-        keys = sort_keys(rows.frame["order"])
-        keys = keys if grouped.index is None else keys[grouped.index]
-        grouped = sorted_by(grouped, keys, reverse_ties=plan.options.ties == "reverse")
+        grouped = _sorted(grouped, owners, rows.frame["order"], reverse_ties=plan.options.ties == "reverse")
     if len(plan.sources) > 1 and not plan.ids_per_file:
         _check_files(grouped, rows, plan)
     for key in plan.wanted:
@@ -30,43 +29,51 @@ def order_rows(grouped: Sequences, rows: Rows, plan: Plan) -> Sequences:
     return grouped
 
 
-def sort_keys(column: pl.Series) -> Offsets:
-    """Whole numbers that sort as a column of numbers or dates does."""
+def _sort_keys(column: pl.Series) -> Offsets:
+    """Whole numbers that sort as a column of numbers or dates does. They may share its memory."""
     if not column.dtype.is_float():
         return column.to_physical().cast(pl.Int64).to_numpy(writable=True)
     bits: Offsets = (column.to_numpy() + 0.0).view(np.int64)
     return bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
 
 
-def sorted_by(grouped: Sequences, keys: Offsets, reverse_ties: bool = False) -> Sequences:
-    """The episodes with their rows sorted by `keys`, which are sorted in place."""
-    offsets, index, counts = grouped.offsets, grouped.index, grouped.counts.copy()
-    falls, ties = count_directions(keys, offsets)
-    rises = len(keys) - len(grouped) - falls - ties
-    counts.update(falls=falls, rises=rises)
-    if falls or (ties and reverse_ties):
-        index = np.arange(len(keys)) if index is None else index
-        if reverse_ties:
-            mirror = np.repeat(grouped.starts + grouped.lasts, grouped.lengths) - np.arange(len(keys))
-            keys, index = keys[mirror], index[mirror]
-        sort_short_episodes(keys, index, offsets, _SHORT)
-        for episode in np.flatnonzero(grouped.lengths > _SHORT):
-            span = slice(offsets[episode], offsets[episode + 1])
-            ranks = np.argsort(keys[span], kind="stable")
-            keys[span], index[span] = keys[span][ranks], index[span][ranks]
-        ties = count_directions(keys, offsets)[1]
-    counts.update(ties=ties)
-    return replace(grouped, index=index, order=keys, counts=counts)
+def _sorted(grouped: Sequences, owners: Indices, column: pl.Series, reverse_ties: bool) -> Sequences:
+    parts = [_sort_keys(chunk) for chunk in column.get_chunks()]
+    falls, ties = _directions(parts, owners, len(grouped))
+    counts = grouped.counts + Counter(falls=falls, rises=len(owners) - len(grouped) - falls - ties)
+    if not (falls or (ties and reverse_ties)):
+        return replace(grouped, counts=counts + Counter(ties=ties))
+    offsets, index = grouped.offsets, grouped.loaded_rows(np.arange(len(owners)))
+    if reverse_ties:
+        index = index[np.repeat(grouped.starts + grouped.lasts, grouped.lengths) - np.arange(len(index))]
+    keys = np.concatenate(parts).take(index)
+    sort_short_episodes(keys, index, offsets, _SHORT)
+    for episode in np.flatnonzero(grouped.lengths > _SHORT):
+        span = slice(offsets[episode], offsets[episode + 1])
+        ranks = np.argsort(keys[span], kind="stable")
+        keys[span], index[span] = keys[span][ranks], index[span][ranks]
+    ties = int(np.count_nonzero((keys[1:] == keys[:-1]) & grouped.continues()))
+    return replace(grouped, index=index, counts=counts + Counter(ties=ties))
+
+
+def _directions(parts: list[Offsets], owners: Indices, episodes: int) -> tuple[int, int]:
+    """How often the key falls, and how often it stays the same, from one row of an episode to its next in the file."""
+    latest, start, falls, ties = np.full(episodes, np.iinfo(np.int64).min), 0, 0, 0
+    for keys in parts:
+        fell, tied = count_directions(keys, owners[start : start + len(keys)], latest)
+        start, falls, ties = start + len(keys), falls + fell, ties + tied
+    return falls, ties
 
 
 def _check_files(ordered: Sequences, rows: Rows, plan: Plan) -> None:
     """An id may go on in another file, but not start again there."""
     files = rows.files() if ordered.index is None else rows.files()[ordered.index]
     joins = np.flatnonzero((files[1:] != files[:-1]) & ordered.continues())
-    if ordered.order is None:
+    if "order" not in plan.wanted:
         _check_running_on(ordered, joins)
         return
-    repeats = joins[ordered.order[joins] == ordered.order[joins + 1]]
+    before, after = (rows.frame["order"].gather(ordered.loaded_rows(side)) for side in (joins, joins + 1))
+    repeats = joins[(before == after).to_numpy()]
     column = plan.wanted["order"].name
     dated = rows.frame["order"].dtype.is_temporal()
     if dated or names_a_time(column):
@@ -101,7 +108,7 @@ def _check_running_on(ordered: Sequences, joins: Offsets) -> None:
 def _check_dates(ordered: Sequences, rows: Rows, plan: Plan, key: str) -> None:
     column = rows.frame[key] if ordered.index is None else rows.frame[key].gather(ordered.index)
     filled = np.flatnonzero(column.is_not_null().to_numpy())
-    keys = sort_keys(column.drop_nulls())
+    keys = _sort_keys(column.drop_nulls())
     falls = np.flatnonzero(keys[1:] < keys[:-1])
     falls = falls[ordered.episodes_of(filled[falls]) == ordered.episodes_of(filled[falls + 1])]
     if len(falls):

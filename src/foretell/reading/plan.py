@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,7 +31,7 @@ _ONE_COLUMN = {
 }
 _NEVER_EMPTY = ("order", "clock", "path", "won", "lost")
 _MANY_COLUMNS = ("episode", "state", "next_state", "feature", "category")
-_NOT_NEEDED_TO_PREDICT = ("episode", "next_state", *_ONE_COLUMN.keys() - {"by", "path"})
+_NOT_NEEDED_TO_PREDICT = ("episode", "next_state", *_ONE_COLUMN.keys() - {"by", "path", "won", "lost", "weight"})
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,15 @@ class Plan:
     """All that is needed to read any part of a log the same way."""
 
     options: Options
-    """With each column under its name in the file."""
+    """With every column named, and once settled, with all that was derived."""
     wanted: dict[str, Column]
     """The columns to load. A key is an option's name, with a number after it where the option takes several."""
     sources: tuple[str, ...]
     clock: Clock | None
     predicting: bool = False
     """Whether every row is to keep its state, whatever is known of its fate."""
+    absent: frozenset[str] = frozenset()
+    """The options whose columns a log to predict on does not have."""
     assumed: tuple[str, ...] = ()
     """What `settle` took for granted, in whole sentences."""
     doubts: tuple[str, ...] = ()
@@ -86,28 +89,48 @@ class Plan:
 
 def make_plan(tables: Tables, options: Options, *, predicting: bool = False) -> Plan:
     """Find the columns that the options name, and the usual ones for those that they leave out."""
-    if predicting:
-        options = _without_absent(tables, options)
+    absent = _absent(tables, options) if predicting else frozenset()
+    options = replace(options, **{name: getattr(Options(), name) for name in absent})
     named = _with_named_columns(tables, options)
     chosen = _with_bins(tables, _with_usual_columns(tables, named, predicting))
     chosen = _with_features(tables, chosen, predicting)
-    if not predicting:
+    if not absent & {"reward", "outcome", "won"}:
         chosen = _with_quantity(tables, chosen)
     if chosen.by is not None and chosen.by in chosen.state:
         raise InputError(f"Column {quoted(chosen.by)} is named in both --by and --state. Leave it out of --state.")
     wanted = _wanted(chosen) | _other_dates(tables, chosen, order_given=named.order is not None)
-    return Plan(chosen, wanted, tables.names, find_clock(tables, chosen, predicting), predicting)
+    clock = find_clock(tables, chosen, predicting)
+    return Plan(_as_asked_for(tables, chosen, options), wanted, tables.names, clock, predicting, absent)
 
 
-def _without_absent(tables: Tables, options: Options) -> Options:
-    """A log to predict on needs only the columns that make up its states."""
+def _as_asked_for(tables: Tables, found: Options, asked: Options) -> Options:
+    """The columns that reach the result take the spelling that they were asked for by, whatever the file's."""
+    names = (*_USUAL["state"], *asked.bin, *asked.category, *asked.feature, *asked.state, *filter(None, [asked.by]))
+    spelling = {tables.find(name): name for name in names}
+
+    def spelt(columns: Iterable[str]) -> tuple[str, ...]:
+        return tuple(spelling.get(column, column) for column in columns)
+
+    return replace(
+        found,
+        state=spelt(found.state),
+        feature=spelt(found.feature),
+        category=spelt(found.category),
+        bin=dict(zip(spelt(found.bin), found.bin.values(), strict=True)),
+        by=found.by and spelling[found.by],
+    )
+
+
+def _absent(tables: Tables, options: Options) -> frozenset[str]:
+    """A log to predict on needs only the columns that make up its states. Its counts are never used."""
     given = options.given()
-    for name in _NOT_NEEDED_TO_PREDICT:
-        columns = given.get(name, [])
-        absent = any(tables.find(each) is None for each in ([columns] if isinstance(columns, str) else columns))
-        if absent and not (options.history and name in ("episode", "order")):
-            options = replace(options, **{name: getattr(Options(), name)})
-    return replace(options, won=None, lost=None, weight=None)
+    absent = given.keys() & {"won", "lost", "weight"}
+    for name in given.keys() & _NOT_NEEDED_TO_PREDICT:
+        columns = given[name] if name in _MANY_COLUMNS else [given[name]]
+        needed = options.history and name in ("episode", "order")
+        if not needed and any(each != FILE_ORDER and tables.find(each) is None for each in columns):
+            absent.add(name)
+    return frozenset(absent)
 
 
 def _with_named_columns(tables: Tables, options: Options) -> Options:

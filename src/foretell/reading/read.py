@@ -35,4 +35,4 @@ def read_planned(tables: Tables, plan: Plan) -> Episodes:
         plan = settle(plan, survey(sequences, plan))
     made = assemble(sequences, plan)
     plan = replace(plan, options=replace(plan.options, date_format=tables.date_format))
-    return replace(made.episodes, origin=conclude(plan, made.census, rows.notes))
+    return replace(made.episodes, origin=conclude(plan, made.census, rows.notes), loaded=(rows, plan))

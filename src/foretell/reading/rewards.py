@@ -66,14 +66,14 @@ def outcomes_of(sequences: Sequences, plan: Plan, fates: Fates) -> Floats | None
     if plan.options.reaches:
         return fates.reached.astype(np.float64)
     if "outcome" not in sequences.columns:
-        return None
+        return np.full(len(sequences), np.nan) if plan.absent & {"outcome", "won"} else None
     outcomes = per_episode(sequences, plan, "outcome")
     blank = np.flatnonzero(np.isnan(outcomes) & fates.finished & (fates.lengths > 0))
     if plan.options.blank_outcome == "zero":
         outcomes[blank] = 0
-    elif plan.options.blank_outcome == "open" or plan.predicting:
+    elif plan.options.blank_outcome == "open" or (plan.predicting and not plan.options.marks_endings):
         fates.finished[blank] = False
-    else:
+    elif not plan.predicting:
         remedy = (
             "Add --blank-outcome open if such episodes are unfinished, or --blank-outcome zero if they got nothing."
         )

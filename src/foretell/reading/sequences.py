@@ -27,8 +27,6 @@ class Sequences:
     """The loaded row that each row came from; None where they are the same."""
     columns: dict[str, Cells] = field(default_factory=dict)
     """By their keys in the plan. "time" holds the clock's ticks."""
-    order: Offsets | None = None
-    """Whole numbers that sort as the order column does."""
     finished: Flags | None = None
     """Set where a transition table says which episodes terminated."""
     landed: Flags | None = None

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,8 @@ import polars as pl
 from foretell.episodes.arrays import running_offsets
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Flags, Offsets
-from foretell.reading.coding import Coded
+from foretell.kernels.threads import in_threads, spans
+from foretell.reading.coding import Coded, numbers_of
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Cells, Sequences
 from foretell.reading.tables.columns import Kind
@@ -20,8 +22,7 @@ from foretell.reading.tables.rows import Rows
 def cells_of(rows: Rows, plan: Plan, *keys: str) -> Cells:
     """Loaded columns of one kind, end to end."""
     if plan.wanted[keys[0]].kind != Kind.LABEL:
-        columns = [rows.frame[key].cast(pl.Float64) for key in keys]
-        return pl.concat(columns).to_numpy(writable=True)
+        return numbers_of(pl.concat([rows.frame[key].cast(pl.Float64) for key in keys]))
     parts = [Coded(*rows.labels(key)) for key in keys]
     if len(parts) == 1:
         return parts[0]
@@ -38,7 +39,11 @@ def take(cells: Cells, index: Offsets | None) -> Cells:
     """Some rows of a column, or all of them."""
     if index is None:
         return cells
-    return Coded(cells.codes.take(index), cells.values) if isinstance(cells, Coded) else cells.take(index)
+    source = cells.codes if isinstance(cells, Coded) else cells
+    taken: Any = np.empty(len(index), source.dtype)
+    parts = [slice(*span) for span in spans(len(index), len(index))]
+    in_threads(lambda part: source.take(index[part], out=taken[part], mode="clip"), parts)
+    return Coded(taken, cells.values) if isinstance(cells, Coded) else np.asarray(taken)
 
 
 def single_rows(rows: Rows) -> Sequences:
@@ -69,7 +74,11 @@ def from_paths(rows: Rows, plan: Plan) -> Sequences:
     lengths = sizes[codes[sources]]
     offsets = running_offsets(lengths)
     places = np.arange(offsets[-1]) - offsets[:-1].repeat(lengths)
-    columns = {"state0": take(states, firsts[codes[sources]].repeat(lengths) + places), "time": places + 0.0, **counted}
+    columns: dict[str, Cells] = {
+        "state0": take(states, firsts[codes[sources]].repeat(lengths) + places),
+        "time": places.astype(np.float64),
+        **counted,
+    }
     return Sequences(offsets, ids, sources.repeat(lengths), columns, locate=rows.place)
 
 
@@ -85,7 +94,10 @@ def from_panel(rows: Rows, plan: Plan) -> Sequences:
             f"{rows.place(int(sources[holes[0]]))}: column {quoted(plan.options.panel[periods[holes[0]] + 1])} is "
             "empty between two periods that are not. Fill the cell, or filter the row with --where."
         )
-    columns = {"state0": take(cells, periods * len(rows) + sources), "time": periods + 0.0}
+    columns: dict[str, Cells] = {
+        "state0": take(cells, periods * len(rows) + sources),
+        "time": periods.astype(np.float64),
+    }
     ids = _row_ids(rows, plan).filter(lengths > 0)
     panel = Sequences(running_offsets(lengths[lengths > 0]), ids, sources, columns, locate=rows.place)
     panel.counts.update(blank=int((lengths == 0).sum()))
@@ -119,7 +131,6 @@ def from_transitions(runs: Sequences, rows: Rows, plan: Plan) -> Sequences:
         ids=ids,
         index=index[picked],
         columns={f"state{i}": take(cells, places) for i, cells in enumerate(both)},
-        order=None if runs.order is None else runs.order[picked],
         finished=terminated[lasts],
         landed=extra & terminated[lasts],
     )

@@ -9,7 +9,7 @@ from foretell.episodes.labels import Labels
 from foretell.errors import InputError
 from foretell.kernels.compiling import Indices, Offsets
 from foretell.reading.bins import cut
-from foretell.reading.coding import Coded, number_pairs
+from foretell.reading.coding import Coded, paired
 from foretell.reading.limits import MAX_STATES
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
@@ -18,13 +18,13 @@ from foretell.reading.sequences import Sequences
 def states_of(sequences: Sequences, plan: Plan, groups: Coded | None, picked: Offsets | None) -> tuple[Labels, Indices]:
     """The states that occur in the picked rows, and each one's index. `groups` has one entry per episode."""
     columns = {name: _coded(sequences, plan, i) for i, name in enumerate(plan.state_names)}
-    codes = current = reduce(_paired, (column.codes for column in columns.values()))
+    codes = current = reduce(paired, (column.codes for column in columns.values()))
     for _ in range(plan.options.history):
         current = np.roll(current, 1)
         current[sequences.starts] = -1
-        codes = _paired(codes, current)
+        codes = paired(codes, current)
     if groups is not None:
-        codes = _paired(codes, groups.codes.repeat(sequences.lengths))
+        codes = paired(codes, groups.codes.repeat(sequences.lengths))
     elif len(columns) == 1 and not plan.options.history:
         name, column = columns.popitem()
         if picked is None and not (plan.options.bin or plan.options.next_state):
@@ -50,10 +50,6 @@ def _coded(sequences: Sequences, plan: Plan, number: int) -> Coded:
     edges = plan.options.bin[plan.state_names[number]]
     assert isinstance(edges, list)
     return cut(cells, edges)
-
-
-def _paired(first: Indices, second: Indices) -> Indices:
-    return number_pairs(first, second).codes
 
 
 def _renumbered(codes: Indices, picked: Offsets | None) -> tuple[Offsets, Indices, Offsets]:

@@ -77,7 +77,7 @@ def settle(plan: Plan, found: Survey) -> Plan:
         return plan
     if options.time_until:
         return _with_silence(plan, _far_longer(found, clock))
-    if options.ends or options.finished or options.terminated or options.next_state:
+    if options.marks_endings:
         return plan
     if found.gaps < _ENOUGH_GAPS:
         return replace(

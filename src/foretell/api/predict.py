@@ -1,0 +1,177 @@
+"""A model's values, beside the rows of a new log."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from foretell.api.scoring import SCORE, Scores, nulls, open_rows, score
+from foretell.episodes.episodes import Episodes
+from foretell.errors import InputError, quoted
+from foretell.methods.result import Result, free_name
+from foretell.reading.arranging import arrange
+from foretell.reading.assembly import Assembly, assemble
+from foretell.reading.options import Options
+from foretell.reading.plan import Plan, make_plan
+from foretell.reading.summary import Census, conclude, counted
+from foretell.reading.survey import settle, survey
+from foretell.reading.tables.columns import Column, Kind
+from foretell.reading.tables.rows import Rows
+from foretell.reading.tables.source import Tables
+from foretell.storage.shelf import Shelf
+
+_NO_SCORE = np.array([(-1, np.nan, np.nan, -1)], SCORE)
+_NULLS = {
+    "unseen": "in a state that the model has not seen",
+    "valueless": "in a state that has no value",
+    "ended": "at or after an ending",
+}
+
+
+def predict(result: Result, source: Any, *, open: bool = False, **reading: Any) -> pl.DataFrame:
+    """Every row of a log with its value, low, high and change; or with `open`, each unfinished episode's last row."""
+    if isinstance(source, Episodes):
+        for name in reading:
+            raise InputError(f"These episodes are already read, so {quoted(name)} does not apply.")
+        return _predict_episodes(result, source, open)
+    with Prediction(result, source, open, reading) as prediction:
+        prediction.score()
+        return pl.concat(prediction.frames(), how="vertical_relaxed")
+
+
+class Prediction:
+    """Two passes over a log of any size: `score` takes whole episodes, and `frames` the rows as the files have them."""
+
+    def __init__(self, result: Result, source: Any, only_open: bool, reading: dict[str, Any]) -> None:
+        self._result, self._only_open = result, only_open
+        options = _options(result, reading)
+        self._tables = options.open(source)
+        self._plan = _plan(self._tables, options, only_open)
+        self._shelf = Shelf(_NO_SCORE)
+        self._census, self._left_out = Census(), Counter[str]()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._shelf.close()
+
+    def score(self) -> None:
+        """Work out every row's numbers."""
+        self._plan, batches = whole_episodes(self._tables, self._plan)
+        for rows in batches:
+            made = assemble(arrange(rows, self._plan), self._plan)
+            scores = self._placed(score(self._result, made.episodes), made, rows)
+            self._shelf.put(scores)
+            counts = nulls(self._result, scores) + Counter(scored=len(scores))
+            self._census += made.census + Census(counts)
+            self._left_out += rows.left_out
+
+    def frames(self, as_text: bool = False) -> Iterator[pl.DataFrame]:
+        """The result, in parts. With `as_text`, even the cells that were read as numbers stay as they were written."""
+        parts = self._parts(as_text)
+        if not self._only_open:
+            return parts
+        table = pl.concat(parts, how="vertical_relaxed")
+        return iter([table.sort(table.columns[-4], descending=True, nulls_last=True, maintain_order=True)])
+
+    def summary(self) -> list[str]:
+        """What was read, and which rows have no value."""
+        counts, plan = self._census.counts.copy(), self._plan
+        origin = conclude(plan, self._census)
+        read = f"Read {counted(counts['rows'], 'row')} of {counted(counts['episodes'], 'episode')}."
+        lines = [f"{read} A value is the {self._result.origin.quantity}."]
+        if self._only_open:
+            lines.append(f"Unfinished: {counted(counts['scored'], 'episode')}, listed from the highest value down.")
+        elif plan.options.targets or plan.options.ends:
+            counts["ended"] = counts["rows"] - counts["scored"] - counts["future"]
+        lines += [f"No value for {counted(counts[key], 'row')} {why}." for key, why in _NULLS.items() if counts[key]]
+        if left_out := self._left_out.total() + counts["future"]:
+            lines.append(
+                f"No value for {counted(left_out, 'row')} that --where or --as-of left out, or that hold totals."
+            )
+        if "reward" in plan.absent and not self._only_open:
+            lines.append("The log has no reward column, so no step has a change.")
+        return lines + [f"Warning: {warning}" for warning in origin.warnings]
+
+    def _placed(self, scores: Scores, made: Assembly, rows: Rows) -> Scores:
+        """The scores that are wanted, one per row of the file, at its position there."""
+        log, options = made.episodes, self._plan.options
+        loaded = made.sequences.loaded_rows(scores["position"] if made.picked is None else made.picked)
+        scores["position"] = rows.positions.take(loaded)
+        if self._only_open:
+            return scores[open_rows(log)]
+        if options.path or options.panel:
+            return scores[log.offsets[1:] - 1]
+        if options.next_state:
+            return scores.compress(np.diff(loaded, prepend=-1) != 0)
+        return scores
+
+    def _parts(self, as_text: bool) -> Iterator[pl.DataFrame]:
+        names = [
+            name for name in self._tables.columns if all(each.find(name) is not None for each in self._tables.tables)
+        ]
+        numeric = {} if as_text else self._numeric_columns()
+        wanted = {str(at): numeric.get(name, Column(name, Kind.RAW, optional=True)) for at, name in enumerate(names)}
+        for rows in self._tables.batches(wanted):
+            scores = self._shelf.get(rows.positions)
+            frame = _beside(rows.frame.rename(dict(zip(wanted, names, strict=True))), self._result, scores)
+            yield frame.filter(scores["position"] >= 0) if self._only_open else frame
+
+    def _numeric_columns(self) -> dict[str, Column]:
+        """The columns of a text file that are known to hold numbers. Any other might be codes, such as 007."""
+        if self._left_out:
+            return {}
+        dates, sample = self._tables.date_columns(), self._tables.sample
+        return {
+            column.name: column
+            for key, column in self._plan.wanted.items()
+            if (column.kind in (Kind.NUMBER, Kind.ORDER) or key == "reward")
+            and column.name not in dates
+            and sample[column.name].dtype == pl.String
+        }
+
+
+def whole_episodes(tables: Tables, plan: Plan) -> tuple[Plan, list[Rows]]:
+    rows = tables.load(plan.wanted, plan.where)
+    return (settle(plan, survey(arrange(rows, plan), plan)) if plan.needs_survey else plan), [rows]
+
+
+def _options(result: Result, reading: dict[str, Any]) -> Options:
+    """The model's reading options, but for the time at which its own log was taken."""
+    saved = result.origin.options or {"state": result.values.labels.frame.columns}
+    return Options.parse(
+        **saved | {"as_of": None} | {name: value for name, value in reading.items() if value is not None}
+    )
+
+
+def _plan(tables: Tables, options: Options, only_open: bool) -> Plan:
+    if not (options.reward or options.outcome or options.targets or options.won):
+        options = replace(options, outcome="outcome") if tables.find("outcome") else replace(options, reward="reward")
+    if only_open and options.reaches and not (options.marks_endings or options.abandon_after):
+        # The model's log was taken to be complete. Whoever asks this one for its open episodes knows that it is not.
+        options = replace(options, abandon_after=math.inf)
+    return make_plan(tables, options, predicting=True)
+
+
+def _beside(frame: pl.DataFrame, result: Result, scores: Scores) -> pl.DataFrame:
+    intervals = result.values.intervals
+    if intervals is None or result.values.model is not None:
+        low = high = np.full(len(scores), np.nan)
+    else:
+        low, high = (np.append(edge, np.nan).take(scores["state"]) for edge in (intervals.low, intervals.high))
+    ours = {"value": scores["value"], "low": low, "high": high, "change": scores["change"]}
+    return frame.hstack(
+        [pl.Series(free_name(name, frame.columns), cells, nan_to_null=True) for name, cells in ours.items()]
+    )
+
+
+def _predict_episodes(result: Result, log: Episodes, only_open: bool) -> pl.DataFrame:
+    frame = log.labels.frame[log.states] if log.features is None else log.features
+    ids = log.id_frame[np.arange(len(log)).repeat(log.lengths)]
+    frame = _beside(ids.drop(frame.columns, strict=False).hstack(frame), result, score(result, log))
+    return frame[open_rows(log)] if only_open else frame
