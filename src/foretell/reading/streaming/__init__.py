@@ -1,0 +1,1 @@
+"""Logs that do not fit in memory, as batches of whole episodes."""

@@ -1,0 +1,1 @@
+"""From bytes to typed columns: every format, as people save it."""

@@ -1,0 +1,112 @@
+"""Tables whose columns already have types: Parquet, and pandas, Polars and Arrow frames."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from foretell.errors import InputError
+from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Hints, Table, reading
+
+
+class Typed(Table):
+    """A Polars frame, or a query that gives one."""
+
+    form = "a table"
+
+    def __init__(self, name: str, frame: pl.DataFrame | pl.LazyFrame, first_row: int = 0) -> None:
+        self._frame, self._first_row = frame, first_row
+        with reading(name, self.form):
+            super().__init__(name, frame.collect_schema().names())
+            self.sample = frame.lazy().head(SAMPLE_ROWS).collect()
+        self.sample.columns = list(self.columns)
+
+    def estimated_rows(self) -> int:
+        with reading(self.name, self.form):
+            return int(self._frame.lazy().select(pl.len()).collect().item())
+
+    def chunks(self, hints: Hints, rows: int | None = None) -> Iterator[Chunk]:
+        number = self._first_row
+        with reading(self.name, self.form):
+            query = self._query(hints)
+            for frame in self._parts(query, rows) if rows else [query.collect()]:
+                yield Chunk(frame, range(number, number + frame.height))
+                number += frame.height
+
+    def _query(self, hints: Hints) -> pl.LazyFrame:
+        """Text is turned into categories as it is read, which spares a pass over it."""
+        columns = []
+        for name, hint in hints.items():
+            column = pl.nth(self.columns.index(name)).alias(name)
+            as_categories = isinstance(hint, pl.Categorical) and self.sample.schema[name] == pl.String
+            columns.append(column.cast(hint) if hint is not None and as_categories else column)
+        return self._frame.lazy().select(columns)
+
+    def _parts(self, query: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
+        if isinstance(self._frame, pl.LazyFrame):
+            return iter(query.collect_batches(chunk_size=rows))
+        return query.collect().iter_slices(rows)
+
+
+class Parquet(Typed):
+    """A Parquet file. Its rows are counted from 1."""
+
+    form = "Parquet"
+
+    def __init__(self, name: str, source: Path | bytes) -> None:
+        super().__init__(name, pl.scan_parquet(source, glob=False, hive_partitioning=False), first_row=1)
+
+    def _parts(self, query: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
+        return (query.slice(start, rows).collect() for start in range(0, self.estimated_rows(), rows))
+
+
+class Pandas(Table):
+    """A pandas frame. Only the columns in use are converted. Named levels of the index count as columns."""
+
+    def __init__(self, name: str, frame: Any) -> None:
+        named = [level for level in frame.index.names if level is not None and level not in frame.columns]
+        self._frame = frame.reset_index(named) if named else frame
+        super().__init__(name, [str(column) for column in self._frame.columns])
+        self.sample = self._convert(self._frame.iloc[:SAMPLE_ROWS], dict.fromkeys(self.columns))
+
+    def estimated_rows(self) -> int:
+        return len(self._frame)
+
+    def chunks(self, hints: Hints, rows: int | None = None) -> Iterator[Chunk]:
+        size = rows or max(1, len(self._frame))
+        for start in range(0, len(self._frame), size):
+            frame = self._convert(self._frame.iloc[start : start + size], hints)
+            yield Chunk(frame, range(start, start + frame.height))
+
+    def _convert(self, frame: Any, hints: Hints) -> pl.DataFrame:
+        return pl.DataFrame([_from_pandas(frame.iloc[:, self.columns.index(name)]).alias(name) for name in hints])
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    try:
+        converted: pl.Series = pl.from_pandas(column.rename(""))
+        if converted.dtype.base_type() not in (pl.Object, pl.Extension, pl.Struct):
+            return converted
+    except (ImportError, TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
+        pass
+    # Mixed objects, periods and intervals have no type in Polars, but their text serves.
+    text = np.where(column.isna(), None, column.astype(object).map(str))
+    return pl.Series(text.tolist(), dtype=pl.String)
+
+
+def frame_table(source: Any, name: str) -> Table:
+    """The table for a frame of any library."""
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return Typed(name, source)
+    if type(source).__module__.startswith("dask") and hasattr(source, "columns"):
+        return Pandas(name, source.compute())
+    if hasattr(source, "iloc") and hasattr(source, "columns"):
+        return Pandas(name, source)
+    if hasattr(source, "__arrow_c_stream__") or isinstance(source, dict):
+        with reading(name, "a table", TypeError, ValueError):
+            return Typed(name, pl.DataFrame(source))
+    raise InputError(
+        f"A log is a path, a glob, a list of them, or a pandas, Polars or Arrow frame, not {type(source).__name__}."
+    )

@@ -1,0 +1,84 @@
+"""JSON Lines, and JSON arrays of rows. Every value is taken as text, as in a CSV."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from foretell.errors import InputError, quoted
+from foretell.reading.tables.blocks import blocks, decoding
+from foretell.reading.tables.frames import Typed
+from foretell.reading.tables.stored import Stored
+from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
+
+
+class JsonLines(Table):
+    """One object per line. The columns are all of the keys that any line has."""
+
+    def __init__(self, stored: Stored, dialect: Dialect) -> None:
+        self.name, self.stored, self.encoding = stored.name, stored, dialect.encoding
+        keys: dict[str, None] = {}
+        self._lines = 0
+        for block, number in self._blocks():
+            keys |= dict.fromkeys(self._keys_in(block, number))
+            self._lines = number + block.count(b"\n")
+        super().__init__(stored.name, list(keys))
+        self._keys = dict(zip(self.columns, keys, strict=True))
+        if not keys:
+            raise InputError(f"{stored.name} has no rows.")
+        self.sample = next(self.chunks(dict.fromkeys(self.columns))).frame.head(SAMPLE_ROWS)
+
+    def estimated_rows(self) -> int:
+        return self._lines
+
+    def chunks(self, hints: Hints, rows: int | None = None) -> Iterator[Chunk]:
+        for block, number in self._blocks():
+            with reading(self.name, "JSON Lines"):
+                frame = pl.read_ndjson(block, schema={self._keys[name]: pl.String for name in hints})
+            frame.columns = list(hints)
+            if frame.height == block.count(b"\n") + (not block.endswith(b"\n")):
+                yield Chunk(frame, range(number, number + frame.height))
+            else:
+                yield Chunk(frame, number + np.flatnonzero([bool(line.strip()) for line in block.split(b"\n")]))
+
+    def _blocks(self) -> Iterator[tuple[bytes, int]]:
+        number = 1
+        with reading(self.name, "JSON Lines"):
+            for block in blocks(self.stored, self.encoding, quoting=False):
+                if not block.isspace():
+                    yield block, number
+                number += block.count(b"\n")
+
+    def _keys_in(self, block: bytes, number: int) -> list[str]:
+        try:
+            return pl.scan_ndjson(block, infer_schema_length=None).collect_schema().names()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            # Either a key's values differ in type, which is no fault here, or a line is broken and must be named.
+            with decoding(self.name, self.encoding):
+                lines = enumerate(block.decode().split("\n"), number)
+            return [key for at, line in lines if line.strip() for key in self._object(line, at)]
+
+    def _object(self, line: str, number: int) -> dict[str, Any]:
+        try:
+            if isinstance(row := json.loads(line), dict):
+                return row
+        except (ValueError, RecursionError):
+            pass
+        raise InputError(f"{self.name}, row {number}: {quoted(line)} is not a JSON object. Write one on each line.")
+
+
+def json_array(stored: Stored, dialect: Dialect) -> Table:
+    """An array of objects, as `--format json` writes."""
+    with reading(stored.name, "JSON", ValueError, RecursionError, LookupError), decoding(stored.name, dialect.encoding):
+        rows = json.loads(stored.read().decode(dialect.encoding or "utf-8-sig"), parse_int=str, parse_float=str)
+        if not rows or not all(isinstance(row, dict) for row in rows):
+            raise InputError(f"{stored.name} has no rows: a JSON log is an array of objects, one for each row.")
+        keys = dict.fromkeys(key for row in rows for key in row)
+        columns = [pl.Series(key, [_as_text(row.get(key)) for row in rows], pl.String) for key in keys]
+    return Typed(stored.name, pl.DataFrame(columns), first_row=1)
+
+
+def _as_text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,107 @@
+"""Typed rows that know where they came from."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+
+from foretell.errors import InputError, quoted
+from foretell.kernels.compiling import Flags, Indices, Offsets
+from foretell.reading.tables.columns import Column
+from foretell.reading.tables.labels import encode
+from foretell.reading.tables.table import as_array
+
+FILE_STRIDE = 1 << 40
+"""A row's position is its file's index times this, plus its number in that file."""
+FILTERED = "filtered"
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some of a log's rows, with each wanted column under its key."""
+
+    frame: pl.DataFrame
+    spans: Sequence[range | Offsets]
+    """The rows' positions, in runs, so that a clean file needs no array of them."""
+    sources: tuple[str, ...]
+    wanted: Mapping[str, Column]
+    left_out: Counter[str] = field(default_factory=Counter)
+    """How many rows were FILTERED, and under its place, each totals row."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Rows]) -> Rows:
+        """The parts end to end."""
+        filled = [part for part in parts if len(part)] or parts[:1]
+        return replace(
+            parts[0],
+            frame=pl.concat([part.frame for part in filled], how="vertical_relaxed", rechunk=False),
+            spans=[span for part in filled for span in part.spans],
+            left_out=sum((part.left_out for part in parts), Counter()),
+        )
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    @cached_property
+    def positions(self) -> Offsets:
+        """A number for each row that rises through each file and from one file to the next."""
+        return np.concatenate([np.empty(0, np.int64), *map(as_array, self.spans)])
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was left out, in whole sentences."""
+        notes = [f"Left out a totals row: {place}." for place in self.left_out if place != FILTERED]
+        if count := self.left_out[FILTERED]:
+            notes.append(f"--where left out {count:,} row{'s' * (count != 1)}.")
+        return tuple(notes)
+
+    def files(self) -> Indices:
+        """Each row's index in `sources`."""
+        return (self.positions // FILE_STRIDE).astype(np.int32)
+
+    def place(self, row: int) -> str:
+        """Where a row is, such as `log.csv, row 14`."""
+        file, number = divmod(int(self.positions[row]), FILE_STRIDE)
+        return f"{self.sources[file]}, row {number}"
+
+    def column_name(self, key: str) -> str:
+        """The user's name for a column."""
+        return self.wanted[key].name
+
+    def take(self, chosen: Flags | Offsets | Indices | slice) -> Rows:
+        """Some of the rows, by mask, index or slice."""
+        if isinstance(chosen, slice):
+            return replace(self, frame=self.frame[chosen], spans=_cut(self.spans, *chosen.indices(len(self))[:2]))
+        frame = self.frame.filter(chosen) if chosen.dtype == np.bool_ else self.frame[chosen]
+        return replace(self, frame=frame, spans=[self.positions[chosen]])
+
+    def labels(self, key: str) -> tuple[Indices, pl.Series]:
+        """Each row's index among a column's distinct labels, and those. An optional column has -1 where empty."""
+        codes, distinct = encode(self.frame[key])
+        if not self.wanted[key].optional and len(codes) and codes.min() < 0:
+            self.refuse_empty(key, int(codes.argmin()))
+        return codes, distinct.alias(self.column_name(key))
+
+    def refuse_empty(self, key: str, row: int) -> NoReturn:
+        """Raise the error for an empty cell."""
+        raise empty_cell(self.place(row), self.column_name(key))
+
+
+def empty_cell(place: str, column: str) -> InputError:
+    """The error for a cell that must not be empty."""
+    return InputError(f"{place}: column {quoted(column)} is empty. Fill the cell, or filter the row with --where.")
+
+
+def _cut(spans: Sequence[range | Offsets], start: int, stop: int) -> list[range | Offsets]:
+    kept = []
+    for span in spans:
+        if start < len(span) and stop > 0:
+            kept.append(span[max(start, 0) : stop])
+        start, stop = start - len(span), stop - len(span)
+    return kept

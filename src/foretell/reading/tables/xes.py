@@ -1,0 +1,27 @@
+"""XES, the event logs of process mining."""
+
+import tempfile
+from pathlib import Path
+
+import polars as pl
+
+from foretell.errors import InputError, import_extra
+from foretell.reading.tables.frames import Typed
+from foretell.reading.tables.stored import Stored
+from foretell.reading.tables.table import Table, reading
+
+
+def xes_table(stored: Stored) -> Table:
+    """One row per event. The attributes of its trace are the columns that start with `case:`."""
+    rustxes = import_extra("rustxes", "xes")
+    with reading(stored.name, "XES", Exception), tempfile.TemporaryDirectory() as folder:
+        path = stored.path
+        stored.check_fits()
+        if path is None or path.name.endswith(".gz") != stored.gzipped:
+            # The library takes only a path, and goes by its suffix.
+            path = Path(folder, "log.xes")
+            path.write_bytes(stored.read())
+        events: pl.DataFrame = rustxes.import_xes(str(path), print_debug=False)[0]
+    if events.is_empty():
+        raise InputError(f"{stored.name} has no rows: no XES trace with an event was found in it.")
+    return Typed(stored.name, events.select(sorted(events.columns)), first_row=1)
