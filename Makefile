@@ -23,8 +23,10 @@ $(BIN)/python:
 
 .venv/has-foretell: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 .venv/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	@$(BIN)/python -m compileall -q src
 	@touch $@

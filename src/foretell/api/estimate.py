@@ -68,11 +68,11 @@ class Estimate(Result):
 
         return predict(self, source, open=open, **reading)
 
-    def update(self, source: Any) -> Estimate:
+    def update(self, source: Any, **reading: Any) -> Estimate:
         """A new estimate that has also seen the rows of `source`. Rows that it has seen before count once."""
         from foretell.api.update import update
 
-        return update(self, source)
+        return update(self, source, **reading)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The plot that suits these states. `ft.plots` has the others."""

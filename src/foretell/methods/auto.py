@@ -19,12 +19,15 @@ from foretell.solving.intervals import Doubt, critical_values
 from foretell.solving.noise import Bounds, Noise, room, sum_of_squares
 
 # τ, in standard deviations of one episode's gap, and its prior.
-_SCALES = np.array([0, *np.geomspace(0.02, 2, 10)])
-_SCALE_PRIOR = np.array([0.4, *np.full(10, 0.06)])
+_SCALES = np.array([0, *np.geomspace(0.03, 2, 10)])
+_SCALE_PRIOR = np.array([0.6, *np.full(10, 0.04)])
 # A state's own scale is one of these multiples of τ, or rarely _LONE_SCALE: a lone bad state among sound ones.
 _MULTIPLES = np.array([0.4, 1, 3])
 _MULTIPLE_PRIOR = np.array([0.35, 0.55, 0.1])
 _LONE_SCALE = 1.0
+
+_WARINESS = 5
+"""A wrong weight errs rarely but far, and to one side, so its variance counts this many times on that side."""
 
 _FALSE_ALARMS = 0.02
 _MATTERS = 0.05
@@ -50,7 +53,7 @@ class Blend:
         weight, wobble = self._weight
         mixed = Doubt(*(weight * ce + (1 - weight) * mc for mc, ce in zip(of_mc, of_ce, strict=True)))
         space = room(self.value, self.bounds)
-        misjudged = np.divide(3 * wobble * self._gap**2, space, out=np.zeros_like(space), where=space > 0)
+        misjudged = np.divide(_WARINESS * wobble * self._gap**2, space, out=np.zeros_like(space), where=space > 0)
         wary = np.maximum(weight**2 * of_ce.upward + (1 - weight**2) * of_mc.upward, mixed.upward) + misjudged
         return mixed._replace(
             downward=np.where(self._gap > 0, wary, mixed.downward), upward=np.where(self._gap < 0, wary, mixed.upward)
@@ -115,4 +118,4 @@ def _independence(influence: Floats) -> float:
     unit = influence / np.sqrt(np.maximum(sum_of_squares(influence), 1e-300))[:, None]
     gram = unit @ unit.T if states < groups else unit.T @ unit
     squared_correlations = float(np.sum(gram**2)) - states * (states - 1) / groups  # less what chance adds
-    return min(1.5 * states / max(squared_correlations, 1), 1)
+    return min(states / max(squared_correlations, 1), 1)
