@@ -13,25 +13,31 @@ TOLERANCE = 1e-4
 DISCOUNT, LAMBDA = 0.9, 0.8
 
 
-def swift(name: str, features: np.ndarray, layout) -> tuple[str, np.ndarray, np.ndarray]:
-    """The prediction made on reaching each row."""
+def swift(features: np.ndarray, eta: float, layout) -> np.ndarray:
+    """The prediction on reaching each row: ours, and those of the authors' dense and sparse classes."""
     rewards = np.random.default_rng(1).standard_normal(len(features)) * 0.3 + np.roll(features[:, 0], 1)
-    # With α = 0.01, ten active features would meet the bound η exactly, and rounding would decide the branch.
-    options = {"alpha": 0.012, "eta": 0.1, "epsilon": 0.999, "theta": 0.001, "eta_min": 1e-10}
-    ours = ft.linear_learner("swift", features.shape[1], lambda_=LAMBDA, discount=DISCOUNT, **options)
-    theirs = swifttd.SwiftTDNonSparse(features.shape[1], LAMBDA, 0.012, DISCOUNT, 0.0, 0.1, 0.999, 0.001, 1e-10)
-    theirs.step(features[0].tolist(), 0.0)
-    pairs = []
-    for x, reward, next_x in zip(features, rewards[1:], features[1:], strict=False):
-        pairs.append((ours.predict(next_x), theirs.step(next_x.tolist(), reward)))
-        ours.step(layout(x), reward, layout(next_x))
-    return name, *np.transpose(pairs)
+    width, alpha, epsilon, theta, eta_min = features.shape[1], 0.012, 0.999, 0.001, 1e-10
+    options = {"alpha": alpha, "eta": eta, "epsilon": epsilon, "theta": theta, "eta_min": eta_min}
+    ours = ft.linear_learner("swift", width, lambda_=LAMBDA, discount=DISCOUNT, **options)
+    arguments = width, LAMBDA, alpha, DISCOUNT, 0.0, eta, epsilon, theta, eta_min
+    dense, listed = swifttd.SwiftTDNonSparse(*arguments), swifttd.SwiftTD(*arguments)
+    predictions = []
+    for t, (x, reward) in enumerate(zip(features, rewards, strict=True)):
+        active = [(i, x[i]) for i in np.flatnonzero(x)]
+        predictions.append((ours.predict(x), dense.step(x.tolist(), reward), listed.step(active, reward)))
+        if t:
+            ours.step(layout(features[t - 1]), reward, layout(x))
+    return np.transpose(predictions)
+
+
+def zeros_and_ones() -> np.ndarray:
+    return 1.0 * (np.random.default_rng(2).random((2000, 100)) < 0.1)
 
 
 def comparisons() -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     random = np.random.default_rng(0)
-    yield swift("swift, dense", random.standard_normal((2000, 10)), np.asarray)
-    yield swift("swift, sparse", 1.0 * (random.random((2000, 100)) < 0.1), sparse.csr_array)
+    yield "swift, dense, often at its bound", *swift(random.standard_normal((2000, 10)), 0.1, np.asarray)[:2]
+    yield "swift, sparse, within its bound", *swift(zeros_and_ones(), 1.0, sparse.csr_array)[:2]
 
     rewards, values = random.standard_normal(500, np.float32), random.standard_normal(501, np.float32)
     terminated, rho = random.random(500) < 0.05, 2 * random.random(500, np.float32)
@@ -68,5 +74,12 @@ if __name__ == "__main__":
     differences = {name: np.abs(ours - np.asarray(theirs)).max() for name, ours, theirs in comparisons()}
     for name, difference in differences.items():
         print(f"{name}: largest difference {difference:.1e}")
+    # At the bound, the authors' dense class clears the meta-traces of features that are 0, and their sparse class
+    # clears the others earlier in the step. No one answer matches both, so this case is shown and not checked.
+    ours, dense, listed = swift(zeros_and_ones(), 0.1, sparse.csr_array)
+    print(
+        f"swift, sparse, often at its bound: {np.abs(ours - dense).max():.1e} and {np.abs(ours - listed).max():.1e} "
+        f"from the authors' two classes, which are {np.abs(dense - listed).max():.1e} apart"
+    )
     if not all(difference < TOLERANCE for difference in differences.values()):
         raise SystemExit(f"A difference is above {TOLERANCE:g}.")

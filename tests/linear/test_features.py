@@ -53,15 +53,21 @@ def test_heavy_episodes_are_not_taken_for_noise():
     np.testing.assert_allclose(predictions(log, {"page": ["a", "b"]}), [0.9, 0.2], atol=0.005)
 
 
-@pytest.mark.parametrize("model", ["linear", "boosted"])
-def test_bends_and_interactions_are_found(model):
+def test_bends_and_interactions_are_found():
     def truth(x, kind):
         return np.where(kind == "up", 1, -1) * np.sin(2 * x) + x
 
     random = np.random.default_rng(0)
     x, kind = random.uniform(-2, 2, 5000), random.choice(["up", "down"], 5000)
     log = described({"x": x, "kind": kind, "noise": random.random(5000)}, truth(x, kind) + random.normal(0, 0.3, 5000))
-    assert np.std(predictions(log, log.features, model=model) - truth(x, kind)) < 0.1
+    assert np.std(predictions(log, log.features) - truth(x, kind)) < 0.1
+
+
+def test_boosting_finds_what_takes_three_columns_at_once():
+    switches = np.random.default_rng(0).integers(2, size=(3, 2000)).astype(float)
+    log = described(dict(zip("abc", switches, strict=True)), switches.sum(axis=0) % 2)
+    errors = [np.std(predictions(log, log.features, model=model) - log.rewards) for model in ("linear", "boosted")]
+    assert errors[0] > 0.45 and errors[1] < 0.05
 
 
 @pytest.mark.parametrize("model", ["linear", "boosted"])
@@ -154,6 +160,11 @@ def test_damaged_trees_are_refused():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ft.InputError, match=message):
         ft.fit(walks(weights=np.full(300, 2))[0], **options)
+
+
+def test_single_transitions_that_earn_1_are_not_taken_for_chances():
+    log = described({"x": np.ones(40)}, np.tile([1, 0], 20), np.full(20, 2), np.zeros(20))
+    assert predictions(log, {"x": [1.0]}, discount=0.9) == pytest.approx([10])
 
 
 def test_a_log_without_an_ending_needs_a_discount():

@@ -93,7 +93,9 @@ def test_steps_equal_the_batch(method, layout, plain):
 def test_dense_and_sparse_steps_may_be_mixed(method):
     log, learner, random = simulate(method), make(method), np.random.default_rng(1)
     log.discount = log.rho = None
-    for call in calls(log, lambda x: [np.asarray, list, sparse.csr_array, sparse.coo_matrix][random.integers(4)](x)):
+    for call in calls(
+        log, lambda x: [np.asarray, list, sparse.csr_array, sparse.coo_array, sparse.coo_matrix][random.integers(5)](x)
+    ):
         learner.step(**call)
     np.testing.assert_allclose(learner.weights, learnt(make(method), log), atol=1e-10)
 

@@ -1,12 +1,18 @@
 """The sums that LSTD(λ) needs, over a sparse design with the same number of entries in each row."""
 
-from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, kernel, kernel_with
+import numpy as np
+from numpy.typing import NDArray
+
+from foretell.kernels.compiling import Flags, Floats, Offsets, kernel, kernel_with
+
+Columns = NDArray[np.uint16]
+"""Unsigned, so that indexing needs no test for a negative index."""
 
 _FADED = 1e-12
 
 
-@kernel
-def add_gram(columns: Indices, values: Floats, weights: Floats, gram: Floats) -> None:
+@kernel_with(fastmath={"contract"})
+def add_gram(columns: Columns, values: Floats, weights: Floats, gram: Floats) -> None:
     """gram += Σ weight·x xᵀ."""
     for t in range(len(weights)):
         for j in range(columns.shape[1]):
@@ -18,8 +24,8 @@ def add_gram(columns: Indices, values: Floats, weights: Floats, gram: Floats) ->
 
 @kernel_with(fastmath={"contract"})
 def add_bootstraps(
-    columns: Indices, values: Floats, offsets: Offsets, finished: Flags, weights: Floats,
-    discount: float, lambda_: float, trace: Floats, live: Indices, bootstraps: Floats,
+    columns: Columns, values: Floats, offsets: Offsets, finished: Flags, weights: Floats,
+    discount: float, lambda_: float, trace: Floats, live: Columns, bootstraps: Floats,
 ) -> None:  # fmt: skip
     """bootstraps += Σ weight·c·x' zᵀ, with z ← γλz + x, and c = γ(1 − λ), or γ where an unfinished episode stops.
 
@@ -53,7 +59,7 @@ def add_bootstraps(
 
 
 @kernel
-def _decay(trace: Floats, live: Indices, count: int, decay: float) -> int:
+def _decay(trace: Floats, live: Columns, count: int, decay: float) -> int:
     """Scale the trace, and return how many of its entries are still alive."""
     kept = 0
     for k in range(count):

@@ -31,7 +31,7 @@ def fit_features(log: Log, settings: Settings) -> Values:
     notes = _describe(choice, chosen)
     if not (isinstance(kind, str) and kind == "linear"):
         model, rounds = fit_regressor(log, kind, linear, settings.discount, choice.lambda_)
-        name = "boosted trees" if isinstance(kind, str) else type(kind).__name__
+        name = "penalised LSTD(λ) plus boosted trees" if isinstance(kind, str) else type(kind).__name__
         notes = [f"The model is {name}, fitted to λ-returns with λ = {choice.lambda_:g} (rounds: {rounds})."]
     predictions = model.predict(log.features)
     labels, table = summarise(log, predictions, row_returns(log, settings.discount, 1.0, predictions))

@@ -167,7 +167,7 @@ def _scan(steps: _Steps, discount: float, lambda_: float, rho_bar: float = 1.0, 
         return out
     real = out.dtype.type
     constants = tuple(map(real, (discount, discount * lambda_, rho_bar, c_bar, 0)))
-    flat: Any = [None if array is None else array.ravel() for array in steps]
+    flat = _Steps._make(None if array is None else array.ravel() for array in steps)
     width = out.size // len(out)
     scan(*flat, constants, out.reshape(-1), width, np.empty(width if width > 1 else min(BLOCK, out.size), real))
     if not np.isfinite(out[0]).all():

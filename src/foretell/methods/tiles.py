@@ -58,7 +58,7 @@ class TileCoder:
         places = (points - self._low) * self._scales
         columns = np.empty(len(points) * self.tilings, np.int32)
         find_tiles(places, self._tiles, self._shifts, self.n_features if self._hashed else 0, columns)
-        starts = np.arange(0, len(columns) + 1, self.tilings, np.int32 if len(columns) < 2**31 else np.int64)
+        starts = np.arange(0, len(columns) + 1, self.tilings, dtype=sparse.get_index_dtype(maxval=len(columns)))
         return sparse.csr_array((np.ones(len(columns)), columns, starts), (*given.shape[:-1], self.n_features))
 
 

@@ -28,7 +28,7 @@ class Knots:
     @classmethod
     def from_counts(cls, counts: pl.DataFrame, name: str, size: int) -> Knots:
         """At most `size` of the numbers seen: half spread by where the rows are, half over the range."""
-        counts = counts.drop_nulls().sort("level")
+        counts = counts.drop_nulls()
         numbers, weights = counts["level"].to_numpy(), counts["weight"].to_numpy()
         if len(numbers) <= size:
             return cls(name, numbers.copy() if len(numbers) else np.zeros(1))
@@ -65,7 +65,7 @@ class Levels:
     @classmethod
     def from_counts(cls, counts: pl.DataFrame, name: str, size: int) -> Levels:
         """The `size` most common levels. An empty cell is a level like any other."""
-        return cls(name, counts.sort("weight", "level", descending=[True, False])["level"].head(size).to_list())
+        return cls(name, counts["level"].head(size).to_list())
 
     def __len__(self) -> int:
         return len(self.levels) + 1
@@ -92,12 +92,14 @@ def column_of(features: pl.DataFrame, name: str, numeric: bool) -> pl.Series:
     if not numeric:
         return column.cast(pl.String).fill_null("")
     numbers = column.cast(pl.Float64, strict=False)
+    if np.isfinite(numbers.to_numpy()).all():
+        return numbers
     if (wrong := numbers.is_null() & column.is_not_null()).any():
         found = quoted(column.filter(wrong)[0])
         raise InputError(
             f"Column {quoted(name)} holds {found}, but the model was fitted to numbers there. Fix the cell."
         )
-    return numbers.set(~numbers.is_finite().fill_null(True), None)  # type: ignore[arg-type]
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
 class Census:
@@ -107,7 +109,9 @@ class Census:
         self.name = name
         self.numeric = features[name].dtype.is_numeric()
         rows = pl.DataFrame({"level": column_of(features, name, self.numeric), "weight": weights})
-        self.counts = rows.filter(pl.col("weight") > 0).group_by("level").agg(pl.col("weight").sum())
+        counts = rows.filter(pl.col("weight") > 0).group_by("level").agg(pl.col("weight").sum())
+        self.counts = counts.sort("level") if self.numeric else counts.sort(-pl.col("weight"), "level")
+        """Numbers from low to high; levels from the most common down."""
 
     def axis(self, size: int) -> Axis:
         """An axis of at most `size` slots, and one for the rest."""

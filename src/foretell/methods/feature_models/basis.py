@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
 from itertools import combinations
-from math import isqrt, prod
+from math import comb, isqrt, prod
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from foretell.errors import InputError
-from foretell.kernels.compiling import Floats, Indices
+from foretell.kernels.compiling import Floats
+from foretell.kernels.feature_sums import Columns
 from foretell.methods.feature_models.axes import Axis, Census, Levels, axis_tree, restore_axis
 
 MAX_COLUMNS = 300
@@ -47,9 +47,10 @@ class Basis:
         varying = [column for column in columns if column.counts.height > 1]
         if len(varying) > _PAIRED_COLUMNS:
             varying.sort(key=lambda column: -_explained(column.axis(8), features, weights, returns))
-        pairs = list(combinations(varying[:_PAIRED_COLUMNS], 2))
-        side = min(16, isqrt(_PAIR_SLOTS // max(len(pairs), 1)))
-        return cls([(), *singles, *((first.axis(side), second.axis(side)) for first, second in pairs)])
+        paired = varying[:_PAIRED_COLUMNS]
+        slots = int(min(_PAIR_SLOTS, weights.sum() / 5)) // max(comb(len(paired), 2), 1)
+        coarse = [column.axis(min(max(isqrt(slots), 3), 16)) for column in paired]
+        return cls([(), *singles, *combinations(coarse, 2)])
 
     @property
     def axes(self) -> list[Axis]:
@@ -61,14 +62,14 @@ class Basis:
         """Where each term's weights start, and where the last one's end."""
         return np.cumsum([0, *(prod(map(len, term)) for term in self.terms)]).tolist()  # type: ignore[no-any-return]
 
-    def design(self, features: pl.DataFrame) -> tuple[Indices, Floats]:
+    def design(self, features: pl.DataFrame) -> tuple[Columns, Floats]:
         """The columns and the values of each row's entries, as two tables of one shape."""
         entries = list(self._entries(features))
-        columns = np.empty((features.height, len(entries)), np.int32)
+        columns = np.empty((len(entries), features.height), np.uint16)
         values = np.empty(columns.shape)
         for k, (column, value) in enumerate(entries):
-            columns[:, k], values[:, k] = column, value
-        return columns, values
+            columns[k], values[k] = column, value
+        return columns.T.copy(), values.T.copy()
 
     def apply(self, weights: Floats, features: pl.DataFrame) -> Floats:
         """The design times `weights`."""
@@ -83,11 +84,12 @@ class Basis:
 
         Effects are centred on the rows, so a slot that was never seen adds nothing: such a row is an average one.
         """
-        found = [np.zeros((1, 1))]
+        found: list[Any] = [np.zeros((1, 1))]
         for term, start, stop in zip(self.terms[1:], self.starts[1:], self.starts[2:], strict=False):
             shares = means[start:stop].reshape([len(axis) for axis in term])
             margins = [shares] if len(term) == 1 else [shares.sum(axis=1), shares.sum(axis=0)]
-            found.append(reduce(np.kron, map(_centred_precision, term, margins)))
+            factors = list(map(_centred_precision, term, margins))
+            found.append(factors[0] if len(term) == 1 else np.kron(*factors))
         return found
 
     def snapshot(self) -> list[Any]:
@@ -99,10 +101,13 @@ class Basis:
 
     def _entries(self, features: pl.DataFrame) -> Iterator[tuple[Any, Any]]:
         """One entry of every row at a time: its column and its value."""
+        places: dict[tuple[str, int], Any] = {}  # a column's coarse axis is in several pairs
         for term, start in zip(self.terms, self.starts, strict=False):
             entries: list[tuple[Any, Any]] = [(0, 1.0)]
             for axis in term:
-                slots, onward = axis.place(features)
+                if (key := (axis.name, len(term))) not in places:
+                    places[key] = axis.place(features)
+                slots, onward = places[key]
                 corners = [(slots, 1.0)] if onward is None else [(slots, 1 - onward), (slots + (onward > 0), onward)]
                 entries = [(at * len(axis) + slot, value * share) for at, value in entries for slot, share in corners]
             yield from ((start + at, value) for at, value in entries)

@@ -129,7 +129,7 @@ def _sum_fold(log: Episodes, basis: Basis, discount: float, lambdas: list[float]
     size = basis.starts[-1]
     gram, vectors = np.zeros((size, size)), np.zeros((len(lambdas), size))
     bootstraps = np.zeros((len(lambdas), size, size))
-    trace, live = np.zeros(size), np.zeros(size, np.int32)
+    trace, live = np.zeros(size), np.zeros(size, np.uint16)
     for part, weights in _chunks(log, shares):
         assert part.features is not None
         columns, values = basis.design(part.features)

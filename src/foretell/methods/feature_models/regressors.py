@@ -56,13 +56,15 @@ class RegressorModel:
     inputs: Inputs
     regressor: Any
     bounds: tuple[float, float]
+    base: LinearModel | None
+    """What the regressor adds to."""
 
     def predict(self, features: pl.DataFrame) -> Floats:
         """The value of each row."""
-        parts = [
-            _predict(self.regressor, self.inputs.table(part), self.bounds) for part in features.iter_slices(500_000)
-        ]
-        return np.concatenate([np.zeros(0), *parts])
+        parts = [np.ravel(self.regressor.predict(self.inputs.table(part))) for part in features.iter_slices(500_000)]
+        base = 0.0 if self.base is None else self.base.predict(features)
+        values: Floats = base + np.concatenate([np.zeros(0), *parts])
+        return values.clip(*self.bounds)
 
     def snapshot(self) -> dict[str, Any]:
         """Refused where the file could not be loaded safely."""
@@ -80,6 +82,7 @@ class RegressorModel:
             "skops": np.frombuffer(packed, np.uint8),
             "boosted": _is_boosted(self.regressor),
             "bounds": self.bounds,
+            "base": self.base and self.base.snapshot(),
         }
 
     @classmethod
@@ -92,7 +95,7 @@ class RegressorModel:
         if tree["boosted"]:
             no_rows = pl.DataFrame(schema={axis.name: pl.String for axis in inputs.axes})
             _check_trees(regressor, inputs.table(no_rows).shape[1])
-        return cls(inputs, regressor, tree["bounds"])
+        return cls(inputs, regressor, tree["bounds"], tree["base"] and LinearModel.restore(tree["base"]))
 
 
 def fit_regressor(
@@ -102,18 +105,20 @@ def fit_regressor(
     assert log.features is not None
     inputs = Inputs(start.basis.axes, [column.name for column in log.features if column.has_nulls()])
     table, values = inputs.table(log.features), start.predict(log.features)
-    fit = _Boosting(log) if isinstance(model, str) else _Copies(log, model)
+    # Trees that stop early fall short of their targets, and each round would add to that. So they only correct `start`.
+    fit, base, offset = (_Boosting(log), start, values) if isinstance(model, str) else (_Copies(log, model), None, 0.0)
     targets, previous = row_returns(log, discount, lambda_, values), np.inf
     for done in range(1, _ROUNDS + 1):
         report("Fitting the regressor", done)
-        regressor = fit(table, targets)
-        fitted, targets = targets, row_returns(log, discount, lambda_, _predict(regressor, table, start.bounds))
+        regressor = fit(table, targets - offset)
+        values = np.clip(offset + np.ravel(regressor.predict(table)), *start.bounds)
+        fitted, targets = targets, row_returns(log, discount, lambda_, values)
         change = np.sqrt(np.mean((targets - fitted) ** 2))
         # A change that no longer shrinks is the regressor's own noise.
         if change <= 1e-3 * targets.std() or change > 0.95 * previous:
             break
         previous = change
-    return RegressorModel(inputs, regressor, start.bounds), done
+    return RegressorModel(inputs, regressor, start.bounds, base), done
 
 
 class _Copies:
@@ -166,10 +171,6 @@ class _Boosting:
             max_leaf_nodes=15, min_samples_leaf=leaf, l2_regularization=10, random_state=0, **options
         )
         return booster.fit(table[used], targets[used], weights[used] if self.weighted else None, **(checks or {}))
-
-
-def _predict(regressor: Any, table: Floats, bounds: tuple[float, float]) -> Floats:
-    return np.clip(np.asarray(regressor.predict(table), np.float64).reshape(len(table)), *bounds)
 
 
 def _is_boosted(regressor: Any) -> bool:

@@ -48,17 +48,13 @@ def fold_weights(log: Episodes) -> Floats:
 
 
 def value_bounds(log: Episodes, discount: float) -> tuple[float, float]:
-    """What no value can lie outside, by the rewards alone."""
-    ends = log.offsets[1:] - 1
-    on_the_way = np.delete(log.rewards, ends)
-    outcomes = log.rewards[ends[log.finished]]
-    if on_the_way.any():
-        rewards = np.concatenate([on_the_way, outcomes])
-        low, high = (-np.inf if rewards.min() < 0 else 0.0), (np.inf if rewards.max() > 0 else 0.0)
-        returns = row_returns(log, discount, 1.0)
-        # A success that is paid before an episode's last row still makes its values chances.
-        return (0.0, 1.0) if low == 0 and np.isin(returns, (0, 1)).all() else (low, high)
-    if np.isin(outcomes, (0, 1)).all():
+    """What predictions are kept within: (0, 1) for chances, or else the range of the returns."""
+    visits, finished = visit_weights(log) > 0, np.repeat(log.finished, log.lengths)
+    rewards = log.rewards[visits]
+    if log.rewards[visits & ~finished].any():
+        # What unfinished episodes have earned adds to what is yet to come, so only the sign is known.
+        return (-np.inf if rewards.min() < 0 else 0.0), (np.inf if rewards.max() > 0 else 0.0)
+    returns = row_returns(log, discount, 1.0)[finished | (discount < 1)]
+    if np.isin(rewards, (0, 1)).all() and returns.max() <= 1:
         return 0.0, 1.0
-    possible = outcomes if discount == 1 else np.append(outcomes, 0.0)
-    return float(possible.min()), float(possible.max())
+    return float(returns.min()), float(returns.max())

@@ -60,7 +60,7 @@ class Custom(ArrayLearner):
     def _advance(self, steps: Steps) -> bool:
         require_finite(steps.rows)
         (weights, trace), scalars = self.vectors, self.scalars
-        for t in np.flatnonzero(steps.endings != CUT_OFF):
+        for t in np.flatnonzero(steps.endings != CUT_OFF).tolist():
             value, gradient = self._evaluate(steps.rows, t)
             following = self._evaluate(steps.rows, t + 1)[0] if steps.discounts[t] else 0.0
             size = abs(value) + abs(following)

@@ -15,6 +15,7 @@ from foretell.kernels.linear_steps import ALPHA, CARRIED, CUT_OFF, GOES_ON, LAMB
 from foretell.methods.linear.steps import (
     SparseRows,
     Steps,
+    as_dense,
     check_size,
     checked_rows,
     log_steps,
@@ -25,6 +26,8 @@ from foretell.methods.linear.steps import (
 )
 
 _SCALARS = 12
+_SMALL_TABLE = 50_000
+"""Sparse rows with no more cells than this are quickest made dense."""
 _ARRAY, _DOUBLE = np.ndarray, np.dtype(np.float64)
 
 
@@ -167,20 +170,20 @@ class ArrayLearner:
         """w·x for each row. Sparse rows read only their own weights."""
         if not isinstance(rows, SparseRows):
             return np.asarray(rows @ self._weights())
-        owners = np.repeat(np.arange(row_count(rows)), np.diff(rows.starts))
-        return np.bincount(owners, rows.values * self._weights(rows.columns), row_count(rows)).astype(np.float64)
+        products = rows.values * self._weights(rows.columns)
+        return np.bincount(rows.owners(), products, row_count(rows)).astype(np.float64)
 
     def _advance(self, steps: Steps) -> bool:
         """Take the steps, up to the first that a kernel refuses. Returns whether all were taken."""
-        if isinstance(steps.rows, SparseRows):
+        if isinstance(steps.rows, SparseRows) and len(steps.endings) * self.n_features > _SMALL_TABLE:
             return self._advance_sparse(steps)
-        return self._learn(self.vectors, self.scalars, *steps) < 0
+        return self._learn(self.vectors, self.scalars, as_dense(steps.rows, self.n_features), *steps[1:]) < 0
 
     def _advance_sparse(self, steps: Steps) -> bool:
         """The dense kernel on a few rows at a time, and on only the features that are in them or have a trace."""
         matrix, size = steps.matrix(self.n_features), max(64, 2**20 // self.n_features)
         for start in range(0, len(steps.endings), size):
-            block, rest = matrix[start : start + size + 1], [array[start : start + size] for array in steps[1:]]
+            block, rest = matrix[start : start + size + 1], steps.numbers(start, start + size)
             wanted = self._traced()
             wanted[block.indices] = True
             columns = np.flatnonzero(wanted)

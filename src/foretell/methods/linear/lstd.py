@@ -18,7 +18,7 @@ _TRACE, _VECTOR, _SQUARES, _MATRIX = range(4)
 
 
 class LSTD(ArrayLearner):
-    """The weights at which TD(λ) would settle. Where features are collinear, the smallest such weights."""
+    """The weights at which TD(λ) would settle. Collinear features share theirs."""
 
     name, most_features = "lstd", 10_000
 
@@ -37,7 +37,7 @@ class LSTD(ArrayLearner):
         matrix, size = steps.matrix(self.n_features), max(1024, 2**18 // self.n_features)
         for start in range(0, len(steps.endings), size):
             block = matrix[start : start + size + 1].astype(np.float64, copy=False)
-            self._add(block, *(array[start : start + size] for array in steps[1:]))
+            self._add(block, *steps.numbers(start, start + size))
         return True
 
     def _add(self, block: Any, rewards: Floats, discounts: Floats, rho: Floats, endings: Any) -> None:

@@ -23,6 +23,10 @@ class SparseRows(NamedTuple):
     columns: Indices
     values: Floats
 
+    def owners(self) -> Offsets:
+        """The row of each entry."""
+        return np.arange(len(self.starts) - 1).repeat(self.starts[1:] - self.starts[:-1])
+
 
 class Steps(NamedTuple):
     """Rows of features, and for each the step that leaves it."""
@@ -33,9 +37,16 @@ class Steps(NamedTuple):
     rho: Floats
     endings: Endings
 
+    def numbers(self, start: int, stop: int) -> tuple[Floats, Floats, Floats, Endings]:
+        """All but the features, for some of the rows."""
+        return self.rewards[start:stop], self.discounts[start:stop], self.rho[start:stop], self.endings[start:stop]
+
     def matrix(self, width: int) -> Any:
         """The rows as an array or a SciPy matrix."""
-        return as_matrix(self.rows, width)
+        rows = self.rows
+        if isinstance(rows, SparseRows):
+            return sparse.csr_array((rows.values, rows.columns, rows.starts), (row_count(rows), width))
+        return rows
 
 
 def log_steps(features: Any, width: int, rewards: Any, lengths: Any, finished: Any, discount: Any, rho: Any) -> Steps:
@@ -76,8 +87,11 @@ def checked_rows(name: str, given: Any, width: int, flat: bool = False) -> Rows 
         raise InputError(f"{name} has the shape {shape}, but it must have rows of {width:,} features.")
     if isinstance(table, np.ndarray):
         return table.reshape(-1, width)
-    table = table.tocsr()
-    starts, columns = table.indptr.astype(np.int64), table.indices[: len(table.data)]
+    if table.format == "coo" and len(shape) == 1:  # what indexing a CSR array gives, and slow to convert
+        starts, columns = np.array([0, len(table.data)]), table.coords[0]
+    else:
+        table = table.tocsr()
+        starts, columns = table.indptr.astype(np.int64), table.indices[: len(table.data)]
     if not points_inside(starts, columns, width):
         raise InputError(f"{name} is not a valid sparse matrix: its indices point outside it.")
     used = slice(starts[-1])
@@ -86,11 +100,13 @@ def checked_rows(name: str, given: Any, width: int, flat: bool = False) -> Rows 
     )
 
 
-def as_matrix(rows: Rows | SparseRows, width: int) -> Any:
-    """Rows as an array or a SciPy matrix."""
-    if isinstance(rows, SparseRows):
-        return sparse.csr_array((rows.values, rows.columns, rows.starts), (row_count(rows), width))
-    return rows
+def as_dense(rows: Rows | SparseRows, width: int) -> Rows:
+    """Rows as an array."""
+    if not isinstance(rows, SparseRows):
+        return rows
+    table = np.zeros((row_count(rows), width))
+    np.add.at(table, (rows.owners(), rows.columns), rows.values)
+    return table
 
 
 def row_count(rows: Rows | SparseRows) -> int:
@@ -141,9 +157,7 @@ def _stacked(first: Rows | SparseRows, second: Rows | SparseRows, width: int) ->
     if isinstance(first, SparseRows) and isinstance(second, SparseRows):
         columns, values = np.concatenate([first.columns, second.columns]), np.concatenate([first.values, second.values])
         return SparseRows(np.array([0, len(first.columns), len(columns)]), columns, values)
-    return np.vstack(
-        [as_matrix(row, width).toarray() if isinstance(row, SparseRows) else row for row in (first, second)]
-    )
+    return np.vstack([as_dense(first, width), as_dense(second, width)])
 
 
 def _per_row(name: str, given: Any, count: int, most: float) -> Floats:

@@ -38,8 +38,9 @@ class TD(ArrayLearner):
 
     def _advance(self, steps: Steps) -> bool:
         if isinstance(steps.rows, SparseRows):
-            awake = self._awake or self._list_traces()
-            return kernels.learn_sparse(self.vectors, self.scalars, *awake, *steps.rows, *steps[1:]) < 0
+            awake, listed = self._awake or self._list_traces()
+            arrays: Any = (*steps.rows, *steps[1:])
+            return kernels.learn_sparse(self.vectors, self.scalars, awake, listed, *arrays) < 0
         if self._awake:
             kernels.settle(self.vectors, self.scalars, *self._awake)
             self._awake, self._step = None, kernels.step
