@@ -1,0 +1,128 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import foretell as ft
+from foretell.cli.main import main
+
+FUNNEL = Path(__file__).resolve().parents[1] / "examples" / "funnel.csv"
+DEMO = [str(FUNNEL), "--episode", "user", "--state", "page", "--reaches", "paid", "--ends", "left"]
+LOG = "episode,state,reward,n\n1,A,0,1\n1,B,1,1\n2,A,0,1\n"
+
+
+@pytest.fixture
+def foretell(tmp_path, monkeypatch, capfd):
+    """Run a command in a scratch folder, and give its exit code, standard output and standard error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["foretell", *arguments])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, *capfd.readouterr()
+
+    return run
+
+
+def in_a_new_process(code, *arguments, **environment):
+    run = subprocess.run(
+        [sys.executable, "-c", code, *arguments], env=os.environ | environment, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    return run.stdout
+
+
+def test_the_result_goes_to_standard_output_and_the_summary_to_standard_error(foretell):
+    code, out, err = foretell("fit", *DEMO, "--format", "json")
+    assert code == 0
+    assert json.loads(out) == ft.fit(FUNNEL, episode="user", state="page", reaches="paid", ends="left").table.to_dicts()
+    assert list(json.loads(out)[0]) == "page value low high std_error visits episodes mc ce history_matters".split()  # noqa: SIM905
+    assert "4,239 rows, 1,200 episodes (28 unfinished), 10 states" in err
+
+
+def test_method_options_reach_the_method(foretell):
+    Path("log.csv").write_text(LOG)
+    _, out, _ = foretell("fit", "log.csv", "--method", "td", "--alpha", "0.5", "--lambda", "1", "--format", "json")
+    assert [row["value"] for row in json.loads(out)] == [0.25, 0.5]
+
+
+def test_compare_tries_each_history_with_each_method(foretell):
+    code, out, err = foretell(
+        "compare", *DEMO, "--history", "0", "--history", "1", "--method", "mc,ce", "--format", "csv"
+    )
+    assert (code, len(out.splitlines())) == (0, 6)
+    assert "Best: " in err
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "words"),
+    [
+        (LOG, "--state stat", ["stat", '"state"']),
+        (LOG.replace("B,1", "B,lots"), "", ["log.csv", "row 3", "reward", "lots"]),
+        (LOG.replace("B,1", "B,NaN"), "", ["reward", "NaN"]),
+        ("", "", ["log.csv", "no rows"]),
+        (LOG.replace("2,A,0,1", "2,A,0,-1"), "--weight n", ["weight", "-1"]),
+        (LOG, "--discount 1.5", ["discount", "1.5"]),
+        (LOG, "--discount nan", ["discount"]),
+        (LOG, "--level 95", ["level", "95"]),
+        (LOG, "--method tdcplus", ["tdc-plus"]),
+        (LOG, "--alpha 0.1", ["auto", "alpha"]),
+        (LOG, "--method tdc --weight n", ["--weight"]),
+        (LOG, "-o missing/out.csv", ["missing"]),
+        (LOG, "-o log.csv", ["log.csv", "also reads"]),
+        (LOG, "--save log.csv", ["log.csv", "also reads"]),
+    ],
+)
+def test_bad_input_exits_2_names_the_cause_and_loses_nothing(foretell, text, arguments, words):
+    Path("log.csv").write_text(text)
+    code, out, err = foretell("fit", "log.csv", *arguments.split())
+    assert (code, out) == (2, "")
+    assert [word for word in words if word not in err] == []
+    assert Path("log.csv").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((["A", "B"], [0, 1], [3]), "add up to 3"),
+        ((["A", "B"], [0, 1], [2, 0]), r"lengths\[1\]"),
+        ((["A", "B"], [0], [2]), "rewards has 1"),
+        ((["A", "B"], [0, float("nan")], [2]), r"rewards\[1\]"),
+        ((["A", "B"], [0, "x"], [2]), "rewards must hold numbers"),
+        ((["A", None], [0, 1], [2]), r"states\[1\]"),
+        ((["A"], [0], [1], [2]), "finished"),
+        ((["A"], [0], [1], None, [-1]), "negative"),
+        (([], [], []), "no rows"),
+    ],
+)
+def test_bad_arrays_are_named(arguments, words):
+    with pytest.raises(ft.InputError, match=words):
+        ft.Episodes.from_arrays(*arguments)
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, foretell.cli.main; print({'numpy', 'numba', 'polars', 'scipy'} & set(sys.modules))"
+    assert in_a_new_process(code) == "set()\n"
+
+
+def test_a_second_process_compiles_nothing():
+    code = "from foretell.cli.main import main; main()"
+    in_a_new_process(code, "fit", *DEMO)
+    trace = in_a_new_process(code, "fit", *DEMO, NUMBA_DEBUG_CACHE="1")
+    assert "data loaded" in trace
+    assert "data saved" not in trace
+
+
+def test_it_runs_where_no_cache_folder_is_writable(tmp_path):
+    # A file in place of each folder stops even the root user.
+    shutil.copytree(Path(ft.__file__).parent, tmp_path / "foretell", ignore=shutil.ignore_patterns("__pycache__"))
+    (blocked := tmp_path / "foretell" / "kernels" / "__pycache__").touch()
+    code = "import foretell as ft; print(ft.fit(ft.Episodes.from_lists([('A', 3)]), 'mc', intervals=False)['A'])"
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    assert in_a_new_process(code, PYTHONPATH=str(tmp_path), **places) == "3.0\n"
+    assert not list(tmp_path.rglob("*.nbi"))

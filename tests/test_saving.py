@@ -1,0 +1,86 @@
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import foretell as ft
+from foretell.methods import chains, ordered
+
+SAVED = Path(__file__).with_name("saved")
+
+
+@pytest.fixture(scope="module")
+def frame():
+    log = ft.tasks.boyan().sample(60, seed=0)
+    episode = np.repeat(np.arange(60), log.lengths)
+    return pl.DataFrame({"episode": episode, "state": log.states, "reward": log.rewards, "done": episode % 5 > 0})
+
+
+@pytest.fixture
+def model(frame, tmp_path):
+    ft.fit(frame, finished="done").save(path := tmp_path / "model")
+    return path
+
+
+@pytest.mark.parametrize("method", [row.name for row in (*chains.METHODS, *ordered.METHODS)])
+def test_a_loaded_model_gives_the_same_table_and_predictions(method, frame, tmp_path):
+    estimate = ft.fit(frame, method, finished="done", discount=0.9)
+    estimate.save(tmp_path / "first")
+    ft.load(tmp_path / "first").save(tmp_path / "second")
+    loaded = ft.load(tmp_path / "second")
+    assert_frame_equal(loaded.table, estimate.table, check_exact=True)
+    assert_frame_equal(loaded.predict(frame), estimate.predict(frame), check_exact=True)
+    assert loaded.summary == estimate.summary
+
+
+def test_states_that_are_python_objects_come_back(tmp_path):
+    ft.fit(ft.Episodes.from_lists([([(0, "a"), 7, "7"], [1, 2, 4])])).save(tmp_path / "model")
+    loaded = ft.load(tmp_path / "model")
+    assert [loaded[0, "a"], loaded[7], loaded["7"]] == [7, 6, 4]
+
+
+def test_a_newer_version_is_refused(model, tmp_path):
+    with zipfile.ZipFile(model) as old, zipfile.ZipFile(tmp_path / "newer", "w") as new:
+        new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | {"version": 2}))
+    with pytest.raises(ft.InputError, match="newer foretell"):
+        ft.load(tmp_path / "newer")
+
+
+def test_a_damaged_file_is_refused_or_reads_the_same(model):
+    whole, table = model.read_bytes(), ft.load(model).table
+    rng, refused = np.random.default_rng(0), 0
+    for trial in range(150):
+        at = int(rng.integers(len(whole)))
+        model.write_bytes(whole[:at] if trial % 5 == 0 else whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])
+        try:
+            assert_frame_equal(ft.load(model).table, table, check_exact=True)
+        except ft.InputError:
+            refused += 1
+    assert refused > 100
+
+
+@pytest.mark.parametrize(
+    ("mishap", "status"),
+    [
+        ("import os; os.fsync = lambda _: os.kill(os.getpid(), 9)", -9),
+        ("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))", 1),
+    ],
+    ids=["killed", "disk full"],
+)
+def test_a_failed_save_leaves_the_old_model_whole(model, mishap, status):
+    before = model.read_bytes()
+    code = (
+        f"import foretell as ft; new = ft.fit(ft.Episodes.from_lists([('A', 1)])); {mishap}; new.save({str(model)!r})"
+    )
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert run.returncode == status
+    assert model.read_bytes() == before
+    if status == 1:
+        assert "Nothing was changed" in run.stderr
+        assert list(model.parent.iterdir()) == [model]
