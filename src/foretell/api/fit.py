@@ -55,6 +55,6 @@ def _opened(source: Any, client: Any, clustered: bool, reading: dict[str, Any]) 
         from foretell.cluster.log import cluster_log
 
         return cluster_log(source, client, **reading)
-    from foretell.reading.read import read as open_log
+    from foretell.reading.streaming.opening import open_log
 
     return nullcontext(open_log(source, **reading))

@@ -30,11 +30,13 @@ def order_rows(grouped: Sequences, owners: Indices, rows: Rows, plan: Plan) -> S
 
 
 def _sort_keys(column: pl.Series) -> Offsets:
-    """Whole numbers that sort as a column of numbers or dates does. They may share its memory."""
-    if not column.dtype.is_float():
-        return column.to_physical().cast(pl.Int64).to_numpy(writable=True)
-    bits: Offsets = (column.to_numpy() + 0.0).view(np.int64)
-    return bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
+    """Whole numbers that sort as an order column does."""
+    keys: Offsets = (column.to_numpy() + 0.0 if column.dtype.is_float() else column.to_numpy()).view(np.int64)
+    if column.dtype.is_float():
+        keys = keys ^ ((keys >> 63) & np.iinfo(np.int64).max)
+    # They may share the memory of the user's own frame.
+    keys.setflags(write=False)
+    return keys
 
 
 def _sorted(grouped: Sequences, owners: Indices, column: pl.Series, reverse_ties: bool) -> Sequences:
@@ -70,7 +72,7 @@ def _check_files(ordered: Sequences, rows: Rows, plan: Plan) -> None:
     files = rows.files() if ordered.index is None else rows.files()[ordered.index]
     joins = np.flatnonzero((files[1:] != files[:-1]) & ordered.continues())
     if "order" not in plan.wanted:
-        _check_running_on(ordered, joins)
+        _check_running_on(ordered, rows, joins)
         return
     before, after = (rows.frame["order"].gather(ordered.loaded_rows(side)) for side in (joins, joins + 1))
     repeats = joins[(before == after).to_numpy()]
@@ -94,8 +96,8 @@ def _check_files(ordered: Sequences, rows: Rows, plan: Plan) -> None:
         )
 
 
-def _check_running_on(ordered: Sequences, joins: Offsets) -> None:
-    apart = joins[ordered.loaded_rows(joins) + 1 != ordered.loaded_rows(joins + 1)]
+def _check_running_on(ordered: Sequences, rows: Rows, joins: Offsets) -> None:
+    apart = joins[~rows.run_on(ordered.loaded_rows(joins), ordered.loaded_rows(joins + 1))]
     if len(apart):
         row = int(apart[0])
         raise InputError(

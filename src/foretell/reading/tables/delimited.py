@@ -22,6 +22,7 @@ class Delimited(Table):
 
     def __init__(self, stored: Stored, dialect: Dialect) -> None:
         self.stored, self.encoding = stored, dialect.encoding
+        self.shareable = stored.path is not None
         with reading(stored.name, "text", csv.Error), decoding(stored.name, self.encoding):
             first = next(blocks(stored, self.encoding, quoting=True), b"")
             text = first.decode()

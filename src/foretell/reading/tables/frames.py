@@ -1,13 +1,16 @@
 """Tables whose columns already have types: Parquet, and pandas, Polars and Arrow frames."""
 
+import copy
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError
+from foretell.errors import InputError, import_extra
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Hints, Table, reading
 
 
@@ -18,14 +21,29 @@ class Typed(Table):
 
     def __init__(self, name: str, frame: pl.DataFrame | pl.LazyFrame, first_row: int = 0) -> None:
         self._frame, self._first_row = frame, first_row
+        self.in_memory = isinstance(frame, pl.DataFrame)
+        self._height: int | None = None
         with reading(name, self.form):
             super().__init__(name, frame.collect_schema().names())
             self.sample = frame.lazy().head(SAMPLE_ROWS).collect()
         self.sample.columns = list(self.columns)
 
     def estimated_rows(self) -> int:
-        with reading(self.name, self.form):
-            return int(self._frame.lazy().select(pl.len()).collect().item())
+        if self._height is None:
+            with reading(self.name, self.form):
+                self._height = int(self._frame.lazy().select(pl.len()).collect().item())
+        return self._height
+
+    def sections(self, rows: int | None) -> list[Any]:
+        height = self.estimated_rows()
+        return [self._section(start, min(rows, height - start)) for start in range(0, height, rows)] if rows else [self]
+
+    def _section(self, start: int, rows: int) -> Table:
+        section = copy.copy(self)
+        section._frame, section._height = self._frame.slice(start, rows), rows
+        section._first_row += start
+        section.edges = _edges(start, rows, self.estimated_rows())
+        return section
 
     def chunks(self, hints: Hints, rows: int | None = None) -> Iterator[Chunk]:
         number = self._first_row
@@ -65,7 +83,10 @@ class Parquet(Typed):
 class Pandas(Table):
     """A pandas frame. Only the columns in use are converted. Named levels of the index count as columns."""
 
-    def __init__(self, name: str, frame: Any) -> None:
+    in_memory = True
+
+    def __init__(self, name: str, frame: Any, first_row: int = 0, edges: tuple[int, ...] = (0, -1)) -> None:
+        self._first_row, self.edges = first_row, edges
         named = [level for level in frame.index.names if level is not None and level not in frame.columns]
         self._frame = frame.reset_index(named) if named else frame
         super().__init__(name, [str(column) for column in self._frame.columns])
@@ -78,10 +99,54 @@ class Pandas(Table):
         size = rows or max(1, len(self._frame))
         for start in range(0, len(self._frame), size):
             frame = self._convert(self._frame.iloc[start : start + size], hints)
-            yield Chunk(frame, range(start, start + frame.height))
+            yield Chunk(frame, range(self._first_row + start, self._first_row + start + frame.height))
 
     def _convert(self, frame: Any, hints: Hints) -> pl.DataFrame:
         return pl.DataFrame([_from_pandas(frame.iloc[:, self.columns.index(name)]).alias(name) for name in hints])
+
+
+class DaskFrame(Table):
+    """A Dask frame, read a partition at a time."""
+
+    def __init__(self, name: str, frame: Any) -> None:
+        self._frame = frame
+        heads = (frame.partitions[at].map_partitions(_head).compute() for at in range(frame.npartitions))
+        top = Pandas(name, next((head for head in heads if len(head)), frame._meta))
+        super().__init__(name, top.columns)
+        self.sample, self.repeated = top.sample, top.repeated
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is given its partition, and must not compute the others."""
+        return vars(self) | {"_frame": None, "_starts": [0]}
+
+    def estimated_rows(self) -> int:
+        return self._starts[-1]
+
+    def chunks(self, hints: Hints, rows: int | None = None) -> Iterator[Chunk]:
+        for at, start in enumerate(self._starts[:-1]):
+            yield from Pandas(self.name, self._frame.partitions[at].compute(), start).chunks(hints, rows)
+
+    def sections(self, rows: int | None) -> list[Any]:
+        delayed = import_extra("dask", "cluster").delayed
+        frame, starts = (
+            (self._frame, self._starts) if rows else (self._frame.repartition(npartitions=1), [0, len(self._frame)])
+        )
+        return [
+            delayed(Pandas)(self.name, part, start, _edges(start, stop - start, starts[-1]))
+            for part, (start, stop) in zip(frame.to_delayed(), pairwise(starts), strict=True)
+        ]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate(map(int, self._frame.map_partitions(len).compute()), initial=0))
+
+
+def _head(partition: Any) -> Any:
+    return partition.head(SAMPLE_ROWS)
+
+
+def _edges(start: int, rows: int, height: int) -> tuple[int, ...]:
+    return (0,) * (start == 0) + (-1,) * (start + rows == height)
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -101,7 +166,7 @@ def frame_table(source: Any, name: str) -> Table:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return Typed(name, source)
     if type(source).__module__.startswith("dask") and hasattr(source, "columns"):
-        return Pandas(name, source.compute())
+        return DaskFrame(name, source)
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         return Pandas(name, source)
     if hasattr(source, "__arrow_c_stream__") or isinstance(source, dict):

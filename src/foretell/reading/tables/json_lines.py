@@ -19,6 +19,7 @@ class JsonLines(Table):
 
     def __init__(self, stored: Stored, dialect: Dialect) -> None:
         self.name, self.stored, self.encoding = stored.name, stored, dialect.encoding
+        self.shareable = stored.path is not None
         keys: dict[str, None] = {}
         self._lines = 0
         for block, number in self._blocks():

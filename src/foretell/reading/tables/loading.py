@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from foretell.errors import InputError, quoted
 from foretell.reading.tables.cells import Cells, holds_times
 from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.filler import is_totals
+from foretell.reading.tables.frames import Typed
 from foretell.reading.tables.labels import is_text, new_categories
 from foretell.reading.tables.numbers import plain_numbers
 from foretell.reading.tables.rows import FILE_STRIDE, FILTERED, Rows
@@ -28,9 +30,9 @@ class Loader:
         self.wanted = {key: column._replace(name=tables[0].require(column.name)) for key, column in wanted.items()}
         self.dtypes = {key: self._shared_type(column) for key, column in self.wanted.items()}
 
-    def parts(self, file: int, rows: int | None = None) -> Iterator[Rows]:
-        """One file's rows, in order."""
-        table = self._tables[file]
+    def parts(self, file: int, rows: int | None = None, section: Table | None = None) -> Iterator[Rows]:
+        """The rows of one file, or of a section of it, in order."""
+        table = section or self._tables[file]
         names = {key: table.require(column.name) for key, column in self.wanted.items()}
         where = Where(self._where, table, self._spellings.pattern) if self._where else None
         hints = self._hints(table, names) | dict.fromkeys(where.columns if where else ())
@@ -46,6 +48,18 @@ class Loader:
             numbers, base = chunk.numbers, file * FILE_STRIDE
             span = range(base + numbers.start, base + numbers.stop) if isinstance(numbers, range) else base + numbers
             yield Rows(pl.DataFrame(typed), [span], self.sources, self.wanted, +left_out)
+
+    def nothing(self) -> Rows:
+        """No rows."""
+        return Rows(pl.DataFrame(), [], self.sources, self.wanted)
+
+    def settle_spellings(self) -> None:
+        """Read the top of each table, so that copies of this loader agree on how its dates and numbers are meant."""
+        for file, table in enumerate(self._tables):
+            top = Typed(table.name, table.sample)
+            top.points_are_decimal = table.points_are_decimal
+            with suppress(InputError):  # it is raised again, with its true row number, when the table is read
+                list(self.parts(file, section=top))
 
     def no_rows(self, left_out: Counter[str]) -> InputError:
         """The error for a log of which nothing is left."""
@@ -98,14 +112,14 @@ class Loader:
         """Each chunk, less the table's first or last row if that holds totals."""
         ids, labels = ([names[k] for k, c in self.wanted.items() if c.kind is kind] for kind in (Kind.ID, Kind.LABEL))
         chunks = (chunk for chunk in table.chunks(hints, rows) if chunk.frame.height)
-        chunk, edges = next(chunks, None), [0]
+        chunk, edges = next(chunks, None), {0}
         while chunk is not None:
             following = next(chunks, None)
             left_out: Counter[str] = Counter()
-            for at in edges + [-1] * (following is None):
+            for at in (at for at in table.edges if at in edges or (at == -1 and following is None)):
                 if is_totals(chunk.frame, at, ids, labels):
                     left_out[f"{table.name}, row {chunk.numbers[at]}"] = 1
                     rest = slice(1, None) if at == 0 else slice(-1)
                     chunk = Chunk(chunk.frame[rest], chunk.numbers[rest])
             yield chunk, left_out
-            chunk, edges = following, []
+            chunk, edges = following, set()

@@ -33,6 +33,8 @@ class Rows:
     wanted: Mapping[str, Column]
     left_out: Counter[str] = field(default_factory=Counter)
     """How many rows were FILTERED, and under its place, each totals row."""
+    rims: frozenset[int] = frozenset()
+    """Where these rows are a selection: positions among which are those of every file's first and last row."""
 
     @classmethod
     def join(cls, parts: Sequence[Rows]) -> Rows:
@@ -43,6 +45,7 @@ class Rows:
             frame=pl.concat([part.frame for part in filled], how="vertical_relaxed", rechunk=False),
             spans=[span for part in filled for span in part.spans],
             left_out=sum((part.left_out for part in parts), Counter()),
+            rims=frozenset().union(*(part.rims for part in parts)),
         )
 
     def __len__(self) -> int:
@@ -56,10 +59,22 @@ class Rows:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was left out, in whole sentences."""
-        notes = [f"Left out a totals row: {place}." for place in self.left_out if place != FILTERED]
-        if count := self.left_out[FILTERED]:
-            notes.append(f"--where left out {count:,} row{'s' * (count != 1)}.")
-        return tuple(notes)
+        return left_out_notes(self.left_out)
+
+    def outline(self) -> Rows:
+        """None of the rows, but all that a selection of them needs to know of the rest."""
+        ends = np.flatnonzero(np.diff(self.files(), prepend=-1, append=-1))
+        rims = self.rims or frozenset(self.positions[np.r_[ends[:-1], ends[1:] - 1]].tolist())
+        return replace(self, frame=pl.DataFrame(), spans=[], rims=rims)
+
+    def run_on(self, before: Offsets, after: Offsets) -> Flags:
+        """For pairs of rows from two files, whether no row of the log stands between them."""
+        adjacent: Flags = before + 1 == after
+        if not self.rims:
+            return adjacent
+        rims = np.array(sorted(self.rims))
+        at = np.minimum(rims.searchsorted(self.positions[before]), len(rims) - 2)
+        return adjacent & (rims[at] == self.positions[before]) & (rims[at + 1] == self.positions[after])
 
     def files(self) -> Indices:
         """Each row's index in `sources`."""
@@ -91,6 +106,14 @@ class Rows:
     def refuse_empty(self, key: str, row: int) -> NoReturn:
         """Raise the error for an empty cell."""
         raise empty_cell(self.place(row), self.column_name(key))
+
+
+def left_out_notes(left_out: Counter[str]) -> tuple[str, ...]:
+    """`Rows.left_out` in whole sentences."""
+    notes = [f"Left out a totals row: {place}." for place in left_out if place != FILTERED]
+    if count := left_out[FILTERED]:
+        notes.append(f"--where left out {count:,} row{'s' * (count != 1)}.")
+    return tuple(notes)
 
 
 def empty_cell(place: str, column: str) -> InputError:

@@ -1,8 +1,7 @@
 """The files or frames that make up a log, opened as one."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -49,13 +48,13 @@ class Tables:
         """Roughly how many rows there are."""
         return sum(table.estimated_rows() for table in self.tables)
 
-    def date_columns(self) -> list[str]:
-        """The columns that all tables have, and whose first cells are dates or times."""
-        dated = [column.name for column in self.sample.iter_columns() if holds_times(column, self._spellings.pattern)]
+    def date_columns(self, among: Iterable[str] | None = None) -> list[str]:
+        """The columns, of those named or of all, that every table has and whose first cells are dates or times."""
         return [
             name
-            for name in dated
-            if all(name not in table.repeated and table.find(name) is not None for table in self.tables)
+            for name in (self.columns if among is None else among)
+            if holds_times(self.sample[name], self._spellings.pattern)
+            and all(name not in table.repeated and table.find(name) is not None for table in self.tables)
         ]
 
     def holds_numbers(self, name: str) -> bool:
@@ -103,7 +102,7 @@ class Tables:
                     )
                 progress.report("Reading", count, max(count, expected))
         if not count:
-            raise loader.no_rows(Rows.join(parts).left_out if parts else Counter())
+            raise loader.no_rows(Rows.join([loader.nothing(), *parts]).left_out)
         return Rows.join(parts)
 
     def batches(self, wanted: Mapping[str, Column], where: str | None = None, rows: int = BATCH_ROWS) -> Iterator[Rows]:
@@ -119,7 +118,7 @@ class Tables:
                 parts.append(part)
                 held, count = held + len(part), count + len(part)
         if not count:
-            raise loader.no_rows(Rows.join(parts).left_out if parts else Counter())
+            raise loader.no_rows(Rows.join([loader.nothing(), *parts]).left_out)
         yield Rows.join(parts)
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import error as ZlibError
 
 import numpy as np
@@ -53,6 +53,11 @@ class Table(ABC):
     """The first rows, with every column."""
     points_are_decimal = True
     """Whether 1.234 is a fraction when nothing else tells."""
+    in_memory = False
+    shareable = True
+    """Whether another process could read it."""
+    edges: tuple[int, ...] = (0, -1)
+    """Which of its first and last rows are those of a whole file, where totals may stand."""
 
     def __init__(self, name: str, header: Sequence[str]) -> None:
         if len(header) > MAX_COLUMNS:
@@ -68,6 +73,10 @@ class Table(ABC):
     @abstractmethod
     def estimated_rows(self) -> int:
         """Roughly how many rows there are, found without reading them."""
+
+    def sections(self, rows: int | None) -> list[Any]:
+        """Tables of about `rows` rows each that add up to this one, if it can be split. One may be a Dask task."""
+        return [self]
 
     def find(self, name: str) -> str | None:
         """The column that `name` means, if there is one."""

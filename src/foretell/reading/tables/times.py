@@ -16,17 +16,18 @@ _CLOCK = re.compile(
     r"(?P<half> ?[AP]M)?(?P<zone> ?[-+]\d\d(:?\d\d)?|Z)?",
     re.IGNORECASE,
 )
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep(?!t\\b)|oct|nov|dec)[a-z]{0,6}"
 _DATES = {
     r"\d{4}([-/.])\d\d?[-/.]\d\d?": "%Y{0}%m{0}%d",
     r"\d{4}([-/])\d\d?": "%Y{0}%m",
     r"\d\d?([-/])\d{4}": "%m{0}%Y",
     r"\d\d?([-/.])\d\d?[-/.]\d{4}": "{first}{0}{second}{0}%Y",
     r"\d\d?([/.])\d\d?[/.]\d\d": "{first}{0}{second}{0}%y",
-    r"\d\d?(\.? |[-/]?)[a-z]{3,9}(,? |[-/]?)\d{4}": "%d{0}%B{1}%Y",
-    r"\d\d?([- /])[a-z]{3,9}[- /]\d\d": "%d{0}%B{0}%y",
-    r"\d{4}([- /])[a-z]{3,9}[- /]\d\d?": "%Y{0}%B{0}%d",
-    r"[a-z]{3,9}([- /])\d\d?(,? |[-/])\d{4}": "%B{0}%d{1}%Y",
-    r"[a-z]{3,9}([- /])\d{4}": "%B{0}%Y",
+    r"\d\d?(\.? |[-/]?){month}(,? |[-/]?)\d{4}": "%d{0}%B{1}%Y",
+    r"\d\d?([- /]){month}[- /]\d\d": "%d{0}%B{0}%y",
+    r"\d{4}([- /]){month}[- /]\d\d?": "%Y{0}%B{0}%d",
+    r"{month}([- /])\d\d?(,? |[-/])\d{4}": "%B{0}%d{1}%Y",
+    r"{month}([- /])\d{4}": "%B{0}%Y",
     r"\d{4}-W\d\d-\d": "%G-W%V-%u",
     r"\d{8}T\d{6}(Z?)": "%Y%m%dT%H%M%S{0}",
 }
@@ -46,9 +47,13 @@ _RESPELLINGS = {
 
 def looks_like_time(cell: str) -> bool:
     """Whether a cell is spelt as a date or a time."""
-    return (
-        len(cell) < 100 and _pattern(cell if _pattern(cell, DAY_FIRST) else _respelt_cell(cell), DAY_FIRST) is not None
-    )
+    if len(cell) >= 100 or not re.search(r"\d\D+\d|[a-zA-Z]\W+\d{4}$", cell):
+        return False
+    for spelling, plain in _RESPELLINGS.items():
+        if _pattern(cell, DAY_FIRST) is not None:
+            return True
+        cell = re.sub(spelling, re.sub(r"\$\{?(\d)\}?", r"\\g<\1>", plain), cell)
+    return _pattern(re.sub(f" ?({'|'.join(_ZONES)})$", "", cell), DAY_FIRST) is not None
 
 
 def time_readings(text: pl.Series, orders: tuple[str, ...]) -> dict[str, pl.Series]:
@@ -113,7 +118,7 @@ def _pattern(cell: str, order: str) -> str | None:
             return clock
     first, second = ("%d", "%m") if order == DAY_FIRST else ("%m", "%d")
     for spelling, pattern in _DATES.items():
-        if found := re.fullmatch(spelling, date, re.IGNORECASE):
+        if found := re.fullmatch(spelling.replace("{month}", _MONTH), date, re.IGNORECASE):
             return pattern.format(*found.groups(), first=first, second=second) + clock
     return None
 
@@ -127,7 +132,3 @@ def _respelt(text: pl.Series) -> pl.Series:
         if name in _ZONES:
             text = text.str.replace(f" ?{name}$", f"{_ZONES[name]:+03}:00")
     return text
-
-
-def _respelt_cell(cell: str) -> str:
-    return str(_respelt(pl.Series([cell]))[0]) if re.search(r"\d\d.*[-/.: ]|[-/.: ].*\d\d", cell) else cell

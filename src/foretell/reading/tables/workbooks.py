@@ -19,6 +19,8 @@ from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Ta
 class Worksheet(Table):
     """One sheet, with every cell as text: a column of a sheet has no type."""
 
+    in_memory = True
+
     def __init__(self, stored: Stored, dialect: Dialect) -> None:
         with reading(stored.name, "a workbook", fastexcel.FastExcelError, zipfile.BadZipFile, NotImplementedError):
             cells = _cells(_choose_sheet(_open(stored.whole(), stored.name), dialect.sheet, stored.name))
