@@ -1,44 +1,68 @@
 """Rows into episodes: numbering keys, gathering each episode's rows, and ordering them."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from foretell.kernels.compiling import Floats, Hashes, Indices, Offsets, inlined, kernel
 
+_AHEAD = 64
 _CODE = np.uint64(0xFFFFFFFF)
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing: Any, address: Any) -> Any:
+    """Start fetching an address into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(fetch, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
+
+    return types.void(types.uint64), build
+
+
 @inlined
-def _slot(high: np.uint64, tag: np.uint64, table: Hashes) -> np.uint64:
-    """Where a key stands in the table, or the free place where it belongs."""
-    mask = np.uint64(len(table) - 2)
-    at = ((high ^ (high >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(31)) & mask
-    while table[at + np.uint64(1)] != 0 and (table[at] != high or table[at + np.uint64(1)] & ~_CODE != tag):
-        at = (at + np.uint64(2)) & mask
-    return at
+def _home(high: np.uint64, mask: np.uint64) -> np.uint64:
+    """Where the search for a key starts. A table that doubles keeps its keys in the same order."""
+    return ((high * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) * (mask + np.uint64(2)) >> np.uint64(31)) & mask
 
 
 @kernel
 def number_keys(
-    highs: Hashes, lows: Hashes, outgrown: Hashes, table: Hashes, count: int, firsts: Offsets, codes: Indices
+    highs: Hashes, lows: Hashes, start: int, outgrown: Hashes, table: Hashes, count: int, codes: Indices, fresh: Offsets
 ) -> tuple[int, int]:
-    """Number 96-bit keys by first appearance, after the `count` that are known, until `firsts` is full.
+    """Number 96-bit keys from row `start` on, after the `count` that are known, until `table` is half full.
 
     `table` is open-addressed, two words a key: `highs`, and the upper half of `lows` with the key's number plus 1.
-    It first takes in the keys of `outgrown`. Returns how many rows were numbered, and the new count.
+    It first takes in the keys of `outgrown`. The rows with new keys go to `fresh`. Returns the next row, and the count.
     """
+    mask, one, two, address = np.uint64(len(table) - 2), np.uint64(1), np.uint64(2), np.uint64(table.ctypes.data)
     for old in range(0, len(outgrown), 2):
         if outgrown[old + 1] != 0:
-            at = _slot(outgrown[old], outgrown[old + 1] & ~_CODE, table)
-            table[at], table[at + np.uint64(1)] = outgrown[old], outgrown[old + 1]
-    for i in range(len(highs)):
-        at = _slot(highs[i], lows[i] & ~_CODE, table)
-        if table[at + np.uint64(1)] == 0:
-            if count == len(firsts):
+            at = _home(outgrown[old], mask)
+            while table[at + one] != 0:
+                at = (at + two) & mask
+            table[at], table[at + one] = outgrown[old], outgrown[old + 1]
+    known = count
+    for i in range(start, len(highs)):
+        if i + _AHEAD < len(highs):
+            _prefetch(address + np.uint64(8) * _home(highs[i + _AHEAD], mask))
+        high, tag = highs[i], lows[i] & ~_CODE
+        at = _home(high, mask)
+        while table[at + one] != 0 and (table[at] != high or table[at + one] & ~_CODE != tag):
+            at = (at + two) & mask
+        if table[at + one] == 0:
+            if 4 * count == len(table):
                 return i, count
-            firsts[count] = i
+            fresh[count - known] = i
             count += 1
-            table[at], table[at + np.uint64(1)] = highs[i], (lows[i] & ~_CODE) | np.uint64(count)
-        codes[i] = (table[at + np.uint64(1)] & _CODE) - np.uint64(1)
+            table[at], table[at + one] = high, tag | np.uint64(count)
+        codes[i] = (table[at + one] & _CODE) - one
     return len(highs), count
 
 

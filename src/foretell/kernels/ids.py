@@ -1,4 +1,8 @@
-"""Ids to 128-bit hashes, read in place from Arrow's string views. The hashes are never saved, so they may change."""
+"""Ids to 128-bit hashes, read in place from Arrow's string views. The hashes are never saved, so they may change.
+
+`views` and `buffers` are addresses. A view is 16 bytes: a 32-bit length, and then either a string of up to 12 bytes
+padded with zeros, or its first 4 bytes, the number of its buffer and its offset there.
+"""
 
 from typing import Any
 
@@ -7,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from foretell.kernels.compiling import Hashes, inlined, kernel
+from foretell.kernels.compiling import Flags, Hashes, inlined, kernel
 
 _HIGH_BITS = np.uint64(0x8080808080808080)
 _BYTE = np.uint64(0xFF)
@@ -46,6 +50,26 @@ def _stirred(high: np.uint64, low: np.uint64, word: np.uint64) -> tuple[np.uint6
 
 
 @kernel
+def mark_changes(views: np.uint64, buffers: Hashes, changes: Flags) -> None:
+    """Set changes[i] where string i differs from the one before it."""
+    for i in range(1, len(changes)):
+        view = views + np.uint64(16 * i)
+        head, tail, other = _word_at(view), _word_at(view + np.uint64(8)), _word_at(view - np.uint64(8))
+        differs = (head ^ _word_at(view - np.uint64(16))) | (tail ^ other)
+        length = head & _HALF
+        if differs != 0 and length > 12 and head == _word_at(view - np.uint64(16)):
+            ours = buffers[tail & _HALF] + (tail >> np.uint64(32))
+            theirs = buffers[other & _HALF] + (other >> np.uint64(32))
+            at, final = np.uint64(4), length - np.uint64(8)
+            differs = _word_at(ours + final) ^ _word_at(theirs + final)
+            while differs == 0 and at < final:
+                differs = _word_at(ours + at) ^ _word_at(theirs + at)
+                at += np.uint64(8)
+        if differs != 0:
+            changes[i] = True
+
+
+@kernel
 def absorb_numbers(numbers: Hashes, highs: Hashes, lows: Hashes) -> None:
     """Stir each number into its row's hash."""
     for i in range(len(numbers)):
@@ -54,11 +78,7 @@ def absorb_numbers(numbers: Hashes, highs: Hashes, lows: Hashes) -> None:
 
 @kernel
 def absorb_views(views: np.uint64, buffers: Hashes, highs: Hashes, lows: Hashes) -> bool:
-    """Stir each string into its row's hash. Returns whether all are ASCII, with a visible character at each end.
-
-    `views` and `buffers` are addresses. A view is 16 bytes: a 32-bit length, and then either a string of up to 12 bytes
-    padded with zeros, or its first 4 bytes, the number of its buffer and its offset there.
-    """
+    """Stir each string into its row's hash. Returns whether all are ASCII, with a visible character at each end."""
     bits, padded = np.uint64(0), False
     for i in range(len(highs)):
         view = views + np.uint64(16 * i)

@@ -26,36 +26,22 @@ class Coded(NamedTuple):
 
 
 class Numbering:
-    """Numbers the keys of a column by first appearance, a part at a time."""
+    """Numbers keys by first appearance, a part at a time."""
 
-    def __init__(self, rows: int) -> None:
-        self.codes = np.empty(rows, np.int32)
-        self._firsts = np.empty(_FIRST_ROOM, np.int64)
+    def __init__(self) -> None:
+        self.count = 0
         self._table = np.zeros(4 * _FIRST_ROOM, np.uint64)
-        self._done = self._count = 0
 
-    @property
-    def firsts(self) -> Offsets:
-        """The first row with each code."""
-        return self._firsts[: self._count]
-
-    def add(self, highs: Hashes, lows: Hashes) -> None:
-        """Number the next rows. A key is all of `highs` and the upper half of `lows`."""
-        outgrown = self._table[:0]
+    def add(self, highs: Hashes, lows: Hashes, codes: Indices) -> Offsets:
+        """Number keys into `codes`, and return where the new ones stand. A key is `highs` and half of `lows`."""
+        done, known, outgrown, firsts = 0, self.count, self._table[:0], np.empty(len(highs), np.int64)
         while True:
-            before, codes = self._count, self.codes[self._done :]
-            done, self._count = number_keys(highs, lows, outgrown, self._table, before, self._firsts, codes)
-            self._firsts[before : self._count] += self._done
-            self._done += done
+            fresh = firsts[self.count - known :]
+            done, self.count = number_keys(highs, lows, done, outgrown, self._table, self.count, codes, fresh)
             if done == len(highs):
-                return
-            highs, lows, outgrown = highs[done:], lows[done:], self._grown()
-
-    def _grown(self) -> Hashes:
-        room = self._count * (4 if self._count < 1 << 19 else 2)
-        self._firsts = np.concatenate([self._firsts, np.empty(room - self._count, np.int64)])
-        outgrown, self._table = self._table, np.zeros(4 * room, np.uint64)
-        return outgrown
+                return firsts[: self.count - known]
+            growth = 4 if self.count < 1 << 19 else 2
+            outgrown, self._table = self._table, np.zeros(growth * len(self._table), np.uint64)
 
 
 def numbers_of(column: pl.Series) -> Floats:
@@ -65,7 +51,7 @@ def numbers_of(column: pl.Series) -> Floats:
 
 def paired(first: Indices, second: Indices) -> Indices:
     """A code for each distinct pair of codes."""
-    pairs, numbering = np.empty((len(first), 2), np.int32), Numbering(len(first))
+    pairs, codes = np.empty((len(first), 2), np.int32), np.empty(len(first), np.int32)
     pairs[:, 0], pairs[:, 1] = first, second
-    numbering.add(pairs.view(np.uint64).ravel(), np.zeros(len(first), np.uint64))
-    return numbering.codes
+    Numbering().add(pairs.view(np.uint64).ravel(), np.zeros(len(first), np.uint64), codes)
+    return codes

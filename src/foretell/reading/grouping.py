@@ -1,13 +1,14 @@
 """Gather the rows of each episode."""
 
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from foretell.kernels.compiling import Hashes, Indices, Offsets
 from foretell.kernels.grouping import gather_rows
-from foretell.kernels.ids import absorb_numbers, absorb_views
+from foretell.kernels.ids import absorb_numbers, absorb_views, mark_changes
 from foretell.reading.coding import Numbering
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
@@ -15,7 +16,18 @@ from foretell.reading.tables.labels import is_text, tidy
 from foretell.reading.tables.rows import Rows
 from foretell.reading.views import string_views
 
-_ROWS_IN_CACHE = 1 << 17
+_PART = 1 << 17
+_GLANCE = 1_000
+_WORDS = (pl.Int64, pl.Int32, pl.UInt64, pl.UInt32)
+
+
+class _Numbered(NamedTuple):
+    codes: Indices
+    firsts: Offsets
+    """The first row with each code."""
+    distinct: pl.DataFrame
+    plain: bool
+    """Whether every id is known to need no tidying."""
 
 
 def group_rows(rows: Rows, plan: Plan) -> tuple[Sequences, Indices]:
@@ -25,60 +37,64 @@ def group_rows(rows: Rows, plan: Plan) -> tuple[Sequences, Indices]:
     if plan.ids_per_file:
         ids = ids.with_columns(file=rows.files())
         names["file"] = "file of " + ", ".join(names.values())
-    numbering, plain = _numbered(ids)
-    distinct = _rows_at(ids, numbering.firsts)
-    if not plain and not (tidied := _tidied(distinct)).equals(distinct):
+    codes, firsts, distinct, plain = _numbered(ids)
+    if not plain and not (tidied := distinct.select(map(tidy, distinct.iter_columns()))).equals(distinct):
         for column in tidied.iter_columns():
             if column.has_nulls():
-                rows.refuse_empty(column.name, int(numbering.firsts[column.is_null().arg_max()]))
-        merged, _ = _numbered(tidied)
-        return _gathered(merged.codes[numbering.codes], tidied[merged.firsts].rename(names), rows)
-    return _gathered(numbering.codes, distinct.rename(names), rows, numbering.firsts)
+                rows.refuse_empty(column.name, int(firsts[column.is_null().arg_max()]))
+        merged = _numbered(tidied)
+        codes, firsts, distinct = merged.codes[codes], firsts[merged.firsts], merged.distinct
+    if (codes[1:] < codes[:-1]).any():
+        offsets, index = np.zeros(distinct.height + 1, np.int64), np.empty(len(codes), np.int64)
+        gather_rows(codes, offsets, index)
+        return Sequences(offsets, distinct.rename(names), index, locate=rows.place), codes
+    return Sequences(np.append(firsts, len(codes)), distinct.rename(names), None, locate=rows.place), codes
 
 
-def _numbered(ids: pl.DataFrame) -> tuple[Numbering, bool]:
-    """Number the distinct ids, and say whether all are known to need no tidying.
-
-    Ids are told apart by 96 bits of hash: among 2³¹ of them, the chance that any two are merged is 3 in 10¹¹.
-    """
-    numbering, plain = Numbering(ids.height), True
-    for part in _parts(ids, _ROWS_IN_CACHE):
-        highs, lows = np.zeros((2, part.height), np.uint64)
-        for column in part.iter_columns():
+def _numbered(ids: pl.DataFrame) -> _Numbered:
+    """Ids are told apart by 96 bits of hash: among 2³¹ of them, the chance that any two are merged is 3 in 10¹¹."""
+    numbering, codes = Numbering(), np.empty(ids.height, np.int32)
+    firsts, distinct, plain, in_runs = [np.empty(0, np.int64)], [ids.clear()], True, True
+    for span in _spans(ids):
+        part = ids[span]
+        # Where an episode's rows stand together, only the first of each run needs a hash.
+        heads = _run_starts(part) if in_runs else None
+        hashed = part if heads is None else part[heads]
+        highs, lows = np.zeros((2, hashed.height), np.uint64)
+        for column in hashed.iter_columns():
             plain &= _absorb(column, highs, lows)
-        numbering.add(highs, lows)
-    return numbering, plain
+        found = codes[span][: hashed.height]
+        fresh = numbering.add(highs, lows, found)
+        if heads is not None:
+            codes[span] = found.repeat(np.diff(heads, append=part.height))
+        firsts.append(span.start + (fresh if heads is None else heads[fresh]))
+        distinct.append(hashed[fresh])
+        in_runs = np.count_nonzero(np.diff(codes[span][:_GLANCE])) < _GLANCE // 2
+    return _Numbered(codes, np.concatenate(firsts), pl.concat(distinct, rechunk=True), plain)
+
+
+def _spans(frame: pl.DataFrame) -> list[slice]:
+    """Parts that do not straddle the first column's chunks, which Polars would have to copy together."""
+    edges = pairwise(accumulate(frame.to_series().chunk_lengths(), initial=0))
+    return [slice(at, min(at + _PART, stop)) for start, stop in edges for at in range(start, stop, _PART)]
+
+
+def _run_starts(ids: pl.DataFrame) -> Offsets:
+    changes = np.zeros(ids.height, np.bool_)
+    changes[0] = True
+    for column in ids.iter_columns():
+        if column.dtype in _WORDS:
+            changes[1:] |= np.diff(column.to_numpy()) != 0
+        else:
+            with string_views(column) as (views, buffers):
+                mark_changes(views, buffers, changes)
+    return np.flatnonzero(changes)
 
 
 def _absorb(column: pl.Series, highs: Hashes, lows: Hashes) -> bool:
-    if column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128):
+    """Stir a column into the hashes, and say whether it is known to need no tidying."""
+    if column.dtype in _WORDS:
         absorb_numbers(column.to_numpy().astype(np.uint64), highs, lows)
         return True
-    with string_views(column.cast(pl.String).fill_null("")) as (views, buffers):
+    with string_views(column) as (views, buffers):
         return absorb_views(views, buffers, highs, lows) or not is_text(column.dtype)
-
-
-def _parts(frame: pl.DataFrame, most: int) -> list[pl.DataFrame]:
-    """Slices that do not straddle the first column's chunks, which Polars would have to copy together."""
-    edges = pairwise(accumulate(frame.to_series().chunk_lengths(), initial=0))
-    return [frame[at : min(at + most, stop)] for start, stop in edges for at in range(start, stop, most)]
-
-
-def _rows_at(frame: pl.DataFrame, rising: Offsets) -> pl.DataFrame:
-    chosen = np.zeros(frame.height, np.bool_)
-    chosen[rising] = True
-    return frame.select(column.filter(chosen) for column in frame.iter_columns())
-
-
-def _tidied(ids: pl.DataFrame) -> pl.DataFrame:
-    return ids.select(map(tidy, ids.iter_columns()))
-
-
-def _gathered(
-    codes: Indices, ids: pl.DataFrame, rows: Rows, firsts: Offsets | None = None
-) -> tuple[Sequences, Indices]:
-    if firsts is not None and not (codes[1:] < codes[:-1]).any():
-        return Sequences(np.append(firsts, len(codes)), ids, None, locate=rows.place), codes
-    offsets, index = np.zeros(ids.height + 1, np.int64), np.empty(len(codes), np.int64)
-    gather_rows(codes, offsets, index)
-    return Sequences(offsets, ids, index, locate=rows.place), codes
