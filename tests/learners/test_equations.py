@@ -10,6 +10,7 @@ from learners.drawn import as_log, close, discounts, fitted, grounded, lambdas, 
 from oracles import listings, tabular
 
 import foretell as ft
+from foretell.evaluation.curves import Runs
 
 traces = st.sampled_from(["accumulating", "replacing"])
 step_sizes = st.sampled_from([{"alpha": 0.1}, {"alpha": 0.25, "initial": 0.5}, {"alpha": 0.3, "decay": 0.5}])
@@ -166,3 +167,22 @@ def test_the_defaults_converge_with_no_tuning(method, task):
     errors = ft.fit(task.sample(5000, seed=0), method).values.value - task.values
     common = task.visits > 0.05
     assert np.sqrt(np.mean(errors[common] ** 2)) < 0.03 * np.abs(task.values).max()
+
+
+@pytest.mark.parametrize(
+    ("method", "mean"), [("tdc", 4 - 4 * np.log(2)), ("ce", 4 - 4 * np.log(2)), ("mc-first", 4 / 3)]
+)
+def test_the_bias_on_a_cycle(method, mean):
+    """One state earns 1 and stays with probability ½. At discount ½ it is worth 4/3."""
+    values = [fitted([(["A"] * n, [1.0] * n, True)], method, discount=0.5)["A"] for n in range(1, 40)]
+    assert np.dot(values, 0.5 ** np.arange(1, 40)) == close(mean)
+
+
+@pytest.mark.parametrize("task", [ft.tasks.grid, ft.tasks.pyramid, ft.tasks.random_cyclic])
+def test_refreshing_closes_the_gap_to_ce(task):
+    task = task()
+    runs = Runs.deal(task.sample(200 * 100, seed=0), 200)
+    plain, refreshed, ce = (
+        np.nansum(task.visits * (runs.curves(method, [100]) - task.values) ** 2) for method in ("tdc", "tdc-plus", "ce")
+    )
+    assert refreshed < 1.05 * ce < plain

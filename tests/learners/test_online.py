@@ -3,6 +3,7 @@
 import math
 import zipfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -180,9 +181,10 @@ def test_numbers_from_steps_meet_the_text_of_a_file():
 
 
 def test_states_that_only_look_alike_stay_apart(tmp_path):
-    fed(ft.learner("tdc"), [(1, 1.0, None, True), ((1, "a"), 2.0, None, True)]).save(tmp_path / "learner")
+    fed(ft.learner("tdc"), [(1, 1.0, None, True), ((np.int64(1), "a"), 2.0, None, True)]).save(tmp_path / "learner")
     learner = fed(ft.load(tmp_path / "learner"), [("1", 3.0, None, True), (np.int64(1), 0.0, None, True)])
     assert values_of(learner.estimate()) == {1: 0.5, (1, "a"): 2, "1": 3}
+    assert "(1, 'a')" in learner.estimate().table["state"]
 
 
 def test_cutting_back_is_counted_and_can_leave_a_null():
@@ -240,3 +242,12 @@ def test_long_interleaved_episodes_on_states_of_their_own_leave_each_other_alone
     fed(ft.learner(method, discount=0.99, **options), steps[:5000]).save(tmp_path / "learner")
     found = fed(ft.load(tmp_path / "learner"), steps[5000:]).estimate().table
     assert_frame_equal(found, ft.fit(as_log(episodes), method, discount=0.99, **options).table, rel_tol=1e-8)
+
+
+@pytest.mark.parametrize("method", ["td", "tdc-plus"])
+def test_a_version_1_file_still_resumes(method):
+    """Each file holds its method, with the defaults, after the steps `before`."""
+    before = [("A", 1.0, "B"), ("B", 2.0, None, True), ("A", 0.5, "C")]
+    after = [("C", 0.0, "B"), ("B", 4.0, None, True)]
+    resumed = fed(ft.load(Path(__file__).parent / "saved" / f"{method}.foretell"), after)
+    assert values_of(resumed.estimate()) == close(values_of(fed(ft.learner(method), before + after).estimate()))

@@ -43,12 +43,15 @@ def test_the_errors_of_a_task_with_no_chance_in_it():
     assert row == close({"alpha": 0.5, "lambda": 0, **errors})
 
 
-@pytest.mark.parametrize("method", ["td", "true-online"])
-def test_a_setting_gets_the_same_errors_alone_and_in_a_grid(method):
-    task, options = ft.tasks.random_cyclic(10), {"lambda_": 0.6, "initial": 0.5, "discount": 0.9, "runs": 5}
-    alphas = np.linspace(0.05, 0.5, 7)
-    alone = [ft.sweep(task, method, alpha=alpha, **options).row(0) for alpha in alphas]
-    np.testing.assert_allclose(ft.sweep(task, method, alpha=alphas, **options).rows(), alone, rtol=1e-9)
+@pytest.mark.parametrize(("method", "options"), [("td", {}), ("td", {"trace": "replacing"}), ("true-online", {})])
+def test_step_sizes_learnt_side_by_side_equal_those_learnt_alone(method, options):
+    task, options = ft.tasks.random_walk(15), {"initial": 0.5, "discount": 0.99, **options}
+    table = ft.sweep(task, method, alpha=np.linspace(0, 0.2, 35), lambda_=[0, 0.6, 1], episodes=4, runs=5, **options)
+    ((_, seed),) = sweeping.blocks(task, 4, 5, seed=0)
+    runs = Runs.deal(task.sample(4 * 5, seed), 5)
+    for alpha, lambda_, rmse in table["alpha", "lambda", "rmse"].rows():
+        values = runs.curves(method, range(1, 5), alpha=alpha, lambda_=lambda_, unvisited=0.5, **options)
+        assert rmse == close(np.sqrt(((values - task.values_at(0.99)) ** 2).mean(axis=-1)).mean())
 
 
 def test_threads_change_nothing_and_the_seed_does(monkeypatch):

@@ -10,7 +10,7 @@ import numpy as np
 from foretell.episodes.labels import Labels
 from foretell.errors import InputError, quoted
 from foretell.kernels import backward
-from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
+from foretell.kernels.compiling import Flags, Indices, Offsets
 from foretell.methods.tabular.edges import Edges, keys_of
 from foretell.methods.tabular.options import AVERAGE, StepSize, check_number
 from foretell.methods.tabular.rows import Rows
@@ -67,9 +67,9 @@ class DataOnly(TableRule):
         self.cut += int(np.count_nonzero(kept.stops != rows.stops))
         self._pass_back(kept)
 
-    def values(self, chosen: slice = slice(None)) -> Floats:
+    def null(self, chosen: slice = slice(None)) -> Flags:
         visits, lost = self.table[: self.size][chosen, backward.VISITS], self.lost[: self.size][chosen]
-        return np.where(lost > visits, np.nan, super().values(chosen))
+        return np.asarray((visits == 0) | (lost > visits))
 
     def describe(self, counted: Values, ending: Flags) -> Values:
         note = (

@@ -119,7 +119,7 @@ class Model:
         elif self.rule.peak > _RUNAWAY * reach:
             self._failure = DivergenceError(
                 f"Method {self.method} diverged: its values grew far beyond what rewards of at most "
-                f"{self.largest_reward:g} could add up to. Use a smaller alpha or lambda, or tdc-plus, which has "
-                "no step size."
+                f"{self.largest_reward:g} could add up to. Use {self.rule.remedy}, or tdc-plus, which has no "
+                "step size."
             )
         self.check_usable()

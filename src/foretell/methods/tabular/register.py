@@ -53,7 +53,7 @@ class Register:
         index = self.find(state)
         if index is None:
             index, self.size = self.size, self.size + 1
-            self._added.append(self._spelt(state))
+            self._added.append(self._spelt(_plain(state)))
             self.index[self._added[-1]] = index
         self.index[state] = index
         return index
@@ -91,6 +91,13 @@ class Register:
         self.size = len(self._labels)
         if not self._from_log:
             self.index.update(zip(self._labels.keys, range(self.size), strict=True))
+
+
+def _plain(state: Hashable) -> Hashable:
+    """NumPy's scalars equal Python's, but would show in a table as np.int64(1)."""
+    if type(state) is tuple:
+        return tuple(map(_plain, state))
+    return state.item() if isinstance(state, np.number | np.bool_ | np.str_) else state
 
 
 def _holds_nan(state: Hashable) -> bool:

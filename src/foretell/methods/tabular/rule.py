@@ -33,6 +33,8 @@ class Rule(ABC):
     initial = 0.0
     peak = 0.0
     """The size of the largest value or error so far, for a rule that can diverge."""
+    remedy = "a smaller alpha or lambda"
+    """What to try if it does."""
 
     def __init__(self, discount: float) -> None:
         self.discount = discount
@@ -53,9 +55,9 @@ class Rule(ABC):
     def value(self, state: int) -> float:
         return float(self.values(slice(state, state + 1))[0])
 
-    def null(self) -> Flags:
-        """Which states have no value for want of data."""
-        return np.isnan(self.values())
+    def null(self, chosen: slice = slice(None)) -> Flags:
+        """Which of the chosen states have no value for want of data."""
+        return np.isnan(self.values(chosen))
 
     def describe(self, counted: Values, ending: Flags) -> Values:
         """The result, from one that holds only the counts. `ending` says which states may reach an ending."""
@@ -95,11 +97,10 @@ class TableRule(Rule):
         self.table = with_room(self.table, size, self.blank)
 
     def values(self, chosen: slice = slice(None)) -> Floats:
-        rows = self.table[: self.size][chosen]
-        return np.where(rows[:, 1] > 0, rows[:, 0], np.nan)
+        return np.where(self.null(chosen), np.nan, self.table[: self.size][chosen, 0])
 
-    def null(self) -> Flags:
-        return super().null() if self.peak == 0 else self.table[: self.size, 1] == 0
+    def null(self, chosen: slice = slice(None)) -> Flags:
+        return np.asarray(self.table[: self.size][chosen, 1] == 0)
 
 
 class SolvedRule(Rule):

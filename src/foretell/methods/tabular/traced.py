@@ -40,6 +40,8 @@ class TracedRule(TableRule):
 class HL(TracedRule):
     """HL(λ), whose step size follows from the visit counts (Hutter and Legg 2007). λ discounts old evidence."""
 
+    remedy = "a lambda nearer 1"
+
     def __init__(self, discount: float, *, lambda_: Any = 1.0, initial: Any = 0.0) -> None:
         lambda_ = check_fraction("lambda", lambda_)
         super().__init__(discount, AVERAGE, lambda_, traces.HL, check_number("initial", initial))
