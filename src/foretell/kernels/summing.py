@@ -84,17 +84,22 @@ def sum_errors(
 
 
 @kernel
-def table_steps(log: LogArrays, deals: DealArrays, size: int, counts: Floats, gains: Floats) -> None:
-    """Add each step from i to j, and its reward, at i·size + j."""
-    states, rewards, offsets, _ = log
+def table_steps(log: LogArrays, deals: DealArrays, counts: Floats, gains: Floats, endings: Floats) -> None:
+    """Add each step from i to j, and its reward, at i·states + j. An ending adds its reward and 1 to endings[:, i]."""
+    states, rewards, offsets, finished = log
     episodes, _, shares = deals
+    size = endings.shape[1]
     for deal in range(len(episodes)):
         episode, share = episodes[deal], shares[deal]
-        for row in range(np.uint64(offsets[episode]), np.uint64(offsets[episode + 1] - 1)):
+        last = np.uint64(offsets[episode + 1] - 1)
+        for row in range(np.uint64(offsets[episode]), last):
             cell = np.uint32(states[row] * size + states[row + np.uint64(1)])
             counts[cell] += share
             if rewards[row] != 0:
                 gains[cell] += share * rewards[row]
+        if finished[episode]:
+            endings[0, np.uint32(states[last])] += share * rewards[last]
+            endings[1, np.uint32(states[last])] += share
 
 
 @kernel

@@ -1,9 +1,8 @@
 """The passes over a batch's rows that make its `Sums`, on all cores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from operator import iadd
+from operator import add, iadd
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
@@ -28,12 +27,11 @@ class Gathering:
     discount: float
 
     def sums(self, deals: Deals) -> Sums:
+        small = self._size**2 <= min(_TABLE_CELLS, max(4 * len(self.log.states), 2**16))
+        if self.kind == "ce" and deals.group_count == 1 and small:
+            return reduce(add, in_threads(self._tabled, deals.parts(len(self.log.states))))
         own = self._by_state(deals, np.zeros(self._size), layers=2)
-        if self.kind != "ce":
-            return Sums(own, self._listed(deals.among(~self.log.finished)))
-        if deals.group_count == 1 and self._size**2 <= min(_TABLE_CELLS, max(4 * len(self.log.states), 2**16)):
-            return Sums(own, self._tabled(deals))
-        return Sums(own, self._listed(deals))
+        return Sums(own, self._listed(deals if self.kind == "ce" else deals.among(~self.log.finished)))
 
     def errors(self, deals: Deals, values: Floats) -> Floats:
         """What `sums(deals).errors(values)` gives, by a quicker way while the rows are at hand."""
@@ -50,25 +48,28 @@ class Gathering:
             mark_first_visits(self.log.arrays, np.full(self._size, -1), counted)
         return self.kind == "ce", counted, self.discount
 
-    def _added(self, deals: Deals, shape: tuple[int, ...], add: Callable[[DealArrays, Floats], None]) -> Floats:
+    def _by_state(self, deals: Deals, values: Floats, layers: int) -> Floats:
+        recipe = self._recipe
+
         def gather(part: DealArrays) -> Floats:
-            add(part, sums := np.zeros(shape))
+            sums = np.zeros((layers, deals.group_count, self._size))
+            sum_errors(self.log.arrays, part, *recipe, values, sums)
             return sums
 
         return reduce(iadd, in_threads(gather, deals.parts(len(self.log.states))))
 
-    def _by_state(self, deals: Deals, values: Floats, layers: int) -> Floats:
-        arrays, recipe, shape = self.log.arrays, self._recipe, (layers, deals.group_count, self._size)
-        return self._added(deals, shape, lambda part, sums: sum_errors(arrays, part, *recipe, values, sums))
-
-    def _tabled(self, deals: Deals) -> csr_array:
-        arrays, size = self.log.arrays, self._size
-        counts, gains = self._added(deals, (2, size**2), lambda part, sums: table_steps(arrays, part, size, *sums))
+    def _tabled(self, part: DealArrays) -> Sums:
+        size = self._size
+        counts, gains, own = np.zeros(size**2), np.zeros(size**2), np.zeros((2, size))
+        table_steps(self.log.arrays, part, counts, gains, own)
         cells = np.flatnonzero(counts != 0)
         data = np.empty(len(cells), np.complex128)
         data.real, data.imag = counts[cells], gains[cells]
         starts = np.searchsorted(cells, np.arange(size + 1) * size).astype(np.int32)
-        return csr_array((data, cells.astype(np.int32) % np.int32(size), starts), shape=(size, size))
+        links = csr_array((data, cells.astype(np.int32) % np.int32(size), starts), shape=(size, size))
+        steps = links.sum(axis=1)
+        own += steps.imag, (1 - self.discount) * steps.real
+        return Sums(own[:, None], links)
 
     def _listed(self, deals: Deals) -> csr_array | coo_array:
         size, groups, steps, recipe = self._size, deals.group_count, self.log.lengths - 1, self._recipe
