@@ -75,8 +75,9 @@ COUNTDOWNS = {((1,), (10,), True), ((6, 5, 4, 3), (15, 14, 13, 0), False)}
 @pytest.mark.parametrize("mode", [None, *MODES])
 def test_only_real_transitions_are_kept(mode):
     env = countdown() if mode is None else vector(countdown, 3, mode)
-    others = [vector(countdown, 1, other) for other in MODES]  # these write their modes into the class's metadata
-    assert set(paths(ft.rollout(env, lambda _: 0, episodes=31, seed=0))) == COUNTDOWNS and others
+    for other in MODES:
+        vector(countdown, 1, other)  # it may write its mode into metadata that `env` shares
+    assert set(paths(ft.rollout(env, lambda _: 0, episodes=31, seed=0))) == COUNTDOWNS
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -69,8 +69,9 @@ BAIRD = {"discount": 0.99, "initial": [1, 1, 1, 1, 1, 1, 10, 1]}
 
 
 def test_td_reports_divergence_on_bairds_counterexample():
-    with pytest.raises(ft.DivergenceError, match="use gtd"):
-        ft.linear_learner("td", 8, alpha=0.01, **BAIRD).learn(**baird(5000)[1])
+    for learner in (ft.linear_learner("td", 8, **BAIRD), ft.gradient_learner(lambda w, x: (w @ x, x), 8, **BAIRD)):
+        with pytest.raises(ft.DivergenceError, match="use gtd"):
+            learner.learn(**baird(5000)[1])
 
 
 @pytest.mark.parametrize("xi", [0, 1])

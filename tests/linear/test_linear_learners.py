@@ -1,6 +1,7 @@
 """The checks that every learner on arrays of features must pass."""
 
 import copy
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -127,6 +128,15 @@ def test_saving_or_copying_part_way_through_an_episode_changes_nothing(method, l
             each.step(**call)
     for other in learners[1:]:
         np.testing.assert_array_equal(other.weights, learner.weights)
+
+
+@every_method
+def test_a_version_1_file_still_resumes(method):
+    """Each file was saved after the first 20 of these steps, given as sparse rows."""
+    log, learner = simulate(method), ft.load(Path(__file__).parent / "version-1" / f"{method}.ft")
+    for call in list(calls(log))[20:]:
+        learner.step(**call)
+    np.testing.assert_allclose(learner.weights, learnt(make(method), log), atol=1e-10)
 
 
 @every_method

@@ -7,9 +7,10 @@ With δ = r + γv' − v and v' = 0 after a termination:
     V-trace    a = min(ρ̄, ρ)δ       b = γλ·min(c̄, ρ)        given `values` and `rho`
 
 `constants` holds γ, γλ, ρ̄, c̄ and 0 in the precision of the data. Since 0·NaN is NaN, any number that is used and is
-not finite shows in out_0, so callers need no pass of their own to find one.
+not finite shows in out_0, so it takes no pass of its own to find one.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -52,22 +53,30 @@ def _terms(
 
 @_fused
 def _chain(a: Reals, b: Reals, carried: Any) -> None:
-    """a_k += b_k·a_{k+1}, backwards from `carried`. Two steps at once halve the chain of sums that wait in line."""
-    for pair in range(len(a) - 1, 0, -2):
-        late, early = np.uint64(pair), np.uint64(pair - 1)
-        both = a[early] + b[early] * a[late]
-        a[late] += b[late] * carried
-        a[early] = carried = b[early] * b[late] * carried + both
-    if len(a) % 2:
-        a[0] += b[0] * carried
+    """a_k += b_k·a_{k+1}, backwards from `carried`. Taken in fours, only every fourth sum waits in line."""
+    for block in range(len(a) - 4, -1, -4):
+        earned, weight = a[np.uint64(block + 3)], b[np.uint64(block + 3)]
+        a[np.uint64(block + 3)] = result = earned + weight * carried
+        for back in range(3):
+            k = np.uint64(block + 2 - back)
+            earned, weight = a[k] + b[k] * earned, b[k] * weight
+            a[k] = result = earned + weight * carried
+        carried = result
+    for first in range(len(a) % 4 - 1, -1, -1):
+        a[first] = carried = a[first] + b[first] * carried
 
 
 @_fused
 def scan(
     rewards: Reals, next_values: Reals, terminated: Flags, truncated: Flags, values: Reals | None, rho: Reals | None,
-    constants: tuple[Any, ...], out: Reals, width: int, spare: Reals,
-) -> None:  # fmt: skip
-    """Fill `out`. The arrays are flattened tables of `width` sequences, and `spare` has room for a row or a block."""
+    out: Reals, width: int, spare: Reals, discount: float, lambda_: float, rho_bar: float, c_bar: float,
+) -> bool:  # fmt: skip
+    """Fill `out`, and say whether it is finite.
+
+    The arrays are flattened tables of `width` sequences, and `spare` has room for a row or a block.
+    """
+    real = out.dtype.type
+    constants = real(discount), real(discount * lambda_), real(rho_bar), real(c_bar), real(0)
     stop = len(out) - width
     _terms(rewards, next_values, terminated, truncated, values, rho, constants, stop, True, out[stop:], spare, None)
     while stop > 0:
@@ -81,3 +90,7 @@ def scan(
                 rewards, next_values, terminated, truncated, values, rho, constants, start, False, part, spare, later
             )
         stop = start
+    wrong = 0
+    for k in range(width):
+        wrong += not math.isfinite(out[k])
+    return wrong == 0

@@ -162,15 +162,13 @@ def _endings(name: str, given: Any, shape: tuple[int, ...]) -> Flags:
 def _scan(steps: _Steps, discount: float, lambda_: float, rho_bar: float = 1.0, c_bar: float = 1.0) -> Reals:
     """Run the recursion that the arrays in `steps` call for."""
     discount, lambda_ = check_fraction("discount", discount), check_fraction("lambda_", lambda_)
-    out = np.empty_like(steps.rewards)
+    out = np.empty(steps.rewards.shape, steps.rewards.dtype)
     if not out.size:
         return out
-    real = out.dtype.type
-    constants = tuple(map(real, (discount, discount * lambda_, rho_bar, c_bar, 0)))
-    flat = _Steps._make(None if array is None else array.ravel() for array in steps)
+    flat = _Steps._make([None if array is None else array.ravel() for array in steps])
     width = out.size // len(out)
-    scan(*flat, constants, out.reshape(-1), width, np.empty(width if width > 1 else min(BLOCK, out.size), real))
-    if not np.isfinite(out[0]).all():
+    spare = np.empty(width if width > 1 else min(BLOCK, out.size), out.dtype)
+    if not scan(*flat, out.ravel(), width, spare, discount, lambda_, float(rho_bar), float(c_bar)):
         _explain(steps)
     return out
 

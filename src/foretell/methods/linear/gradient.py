@@ -48,6 +48,7 @@ class Custom(ArrayLearner):
     ) -> None:  # fmt: skip
         super().__init__(n_features, 2, discount, lambda_, alpha, initial)
         self._predictor = predictor
+        self._started = False
         self.scalars[SCALE] = 1.0  # zero weights need not predict 0
 
     def _initial_weights(self, initial: Any) -> Floats:
@@ -65,9 +66,10 @@ class Custom(ArrayLearner):
             following = self._evaluate(steps.rows, t + 1)[0] if steps.discounts[t] else 0.0
             size = abs(value) + abs(following)
             # The first values come before any learning, so they cannot be signs of divergence.
-            scale = scalars[SCALE] + abs(steps.rewards[t]) + (0 if trace.any() else size)
+            scale = scalars[SCALE] + abs(steps.rewards[t]) + (0 if self._started else size)
             if not (size <= RUNAWAY * scale < np.inf and np.isfinite(gradient).all()):
                 return False
+            self._started = True
             trace[:] = steps.rho[t] * (scalars[CARRIED] * scalars[LAMBDA] * trace + gradient)
             weights += scalars[ALPHA] * (steps.rewards[t] + steps.discounts[t] * following - value) * trace
             scalars[SCALE], scalars[CARRIED] = scale, steps.discounts[t] * (steps.endings[t] == GOES_ON)
