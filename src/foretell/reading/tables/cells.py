@@ -13,13 +13,13 @@ from foretell.reading.tables.numbers import number_readings, plain_numbers, trut
 from foretell.reading.tables.rows import empty_cell
 from foretell.reading.tables.spellings import AmbiguousCell, Spellings
 from foretell.reading.tables.table import Table
-from foretell.reading.tables.times import looks_like_time, with_format
+from foretell.reading.tables.times import spelling_of, with_format
 
 _FIX = "Fix the cell, or filter the row with --where"
 _EXPECTED = {
     Kind.NUMBER: f"which is not a number. {_FIX}",
     Kind.FLAG: f"which is neither true nor false. {_FIX}",
-    Kind.OUTCOME: "which is neither a number nor true or false. Fix the cell, or name a winning state with --reaches",
+    Kind.OUTCOME: f"which is not a number, nor true or false. {_FIX}",
     Kind.ORDER: f"which is neither a number nor a date in a known spelling. {_FIX}, or give --date-format",
 }
 _NOT_A_TIME = (
@@ -148,7 +148,7 @@ def holds_times(sample: pl.Series, pattern: str | None) -> bool:
     cells = trimmed(sample.head(200)).drop_nulls().head(5)
     if pattern and with_format(cells, pattern).is_not_null().any():
         return True
-    return 2 * sum(map(looks_like_time, cells)) >= max(len(cells), 1)
+    return 2 * sum(spelling_of(cell) is not None for cell in cells) >= max(len(cells), 1)
 
 
 def are_numbers(cells: pl.Series) -> bool:

@@ -39,7 +39,7 @@ class Delimited(Table):
         super().__init__(stored.name, self.header)
         self.points_are_decimal = self.separator != ";"
         self._first_row = at + 2
-        self._skipped = sum(map(len, first.splitlines(keepends=True)[: reader.line_num]))  # type: ignore[attr-defined]
+        self._skipped = len(b"".join(first.splitlines(keepends=True)[: reader.line_num]))
         self._padded_quotes = bool(re.search(f'{re.escape(self.separator)} +"', text))
         body = self._carefully(first[self._skipped :], self._first_row)
         self._row_bytes = len(first) / (body.frame.height + 1)

@@ -1,4 +1,4 @@
-"""Rows that are not data: blank rows, repeats of the header, and totals."""
+"""Rows that are not data: blank rows, repeats of the header, totals and footers."""
 
 import re
 from collections.abc import Sequence
@@ -13,6 +13,8 @@ _TOTAL = re.compile(
     r"( général| general| geral| result)?\W*(\(.*\))?",
     re.IGNORECASE,
 )
+_REMARK = re.compile(r"# |\(?\d[\d,]* (rows?|records?)\b", re.IGNORECASE)
+_LONGEST_FOOTER = 10
 
 
 def without_filler(chunk: Chunk, header: Sequence[str]) -> Chunk:
@@ -48,6 +50,20 @@ def is_totals(frame: pl.DataFrame, at: int, ids: Sequence[str], labels: Sequence
     return all(not cell or _TOTAL.fullmatch(cell) for cell in cells) and (
         any(cells) or (at != 0 and len(cells) > 1 and any(cell is not None for cell in frame.row(at)))
     )
+
+
+def footer_rows(chunk: Chunk) -> int:
+    """How many of the last rows are remarks: one cell of prose each, below a blank row or marked as a remark."""
+    frame, numbers = chunk
+    count = 0
+    for back in range(1, min(frame.height, _LONGEST_FOOTER) + 1 if frame.width > 1 else 0):
+        cells = [text for cell in frame.row(-back) if (text := _text(cell))]
+        if len(cells) > 1 or (cells and " " not in cells[0]):
+            break
+        below_blank = back < frame.height and numbers[-back] - numbers[-back - 1] > 1
+        if below_blank or (cells and _REMARK.match(cells[0])):
+            count = back
+    return count
 
 
 def _is_alone(column: pl.Series, at: int) -> bool:

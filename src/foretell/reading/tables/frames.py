@@ -7,7 +7,6 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from foretell.errors import InputError, import_extra
@@ -151,14 +150,14 @@ def _edges(start: int, rows: int, height: int) -> tuple[int, ...]:
 
 def _from_pandas(column: Any) -> pl.Series:
     try:
-        converted: pl.Series = pl.from_pandas(column.rename(""))
+        converted = pl.from_pandas(column.to_frame("cells")).to_series()
         if converted.dtype.base_type() not in (pl.Object, pl.Extension, pl.Struct):
             return converted
     except (ImportError, TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
         pass
     # Mixed objects, periods and intervals have no type in Polars, but their text serves.
-    text = np.where(column.isna(), None, column.astype(object).map(str))
-    return pl.Series(text.tolist(), dtype=pl.String)
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return pl.Series([None if empty else str(cell) for cell, empty in cells], dtype=pl.String)
 
 
 def frame_table(source: Any, name: str) -> Table:

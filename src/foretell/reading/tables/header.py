@@ -3,12 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from foretell.errors import InputError, quoted
 from foretell.reading.limits import MAX_LINE_BYTES
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 Record = Sequence[str]
 ROWS_SEARCHED = 100
@@ -16,7 +20,7 @@ _SEPARATORS = "\t;,|"
 _NUMERIC = re.compile(r"\s*[-+]?[.,]?\d[\d\s.,:/TZ+-]*")
 
 
-def records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+def records(text: str, separator: str, strict: bool = False) -> "Reader":
     """The rows of `text`, read as leniently as a spreadsheet would."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)

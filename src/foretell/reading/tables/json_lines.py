@@ -1,7 +1,8 @@
 """JSON Lines, and JSON arrays of rows. Every value is taken as text, as in a CSV."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from foretell.reading.tables.blocks import blocks, decoding
 from foretell.reading.tables.frames import Typed
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
+
+_REFUSALS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
 class JsonLines(Table):
@@ -36,8 +39,11 @@ class JsonLines(Table):
 
     def chunks(self, hints: Hints, rows: int | None = None) -> Iterator[Chunk]:
         for block, number in self._blocks():
-            with reading(self.name, "JSON Lines"):
-                frame = pl.read_ndjson(block, schema={self._keys[name]: pl.String for name in hints})
+            keys = [self._keys[name] for name in hints]
+            try:
+                frame = pl.read_ndjson(block, schema=dict.fromkeys(keys, pl.String))
+            except _REFUSALS:
+                frame = _text_frame(self._objects(block, number), keys)
             frame.columns = list(hints)
             if frame.height == block.count(b"\n") + (not block.endswith(b"\n")):
                 yield Chunk(frame, range(number, number + frame.height))
@@ -55,31 +61,37 @@ class JsonLines(Table):
     def _keys_in(self, block: bytes, number: int) -> list[str]:
         try:
             return pl.scan_ndjson(block, infer_schema_length=None).collect_schema().names()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            # Either a key's values differ in type, which is no fault here, or a line is broken and must be named.
-            with decoding(self.name, self.encoding):
-                lines = enumerate(block.decode().split("\n"), number)
-            return [key for at, line in lines if line.strip() for key in self._object(line, at)]
+        except _REFUSALS:
+            return [key for row in self._objects(block, number) for key in row]
+
+    def _objects(self, block: bytes, number: int) -> list[dict[str, Any]]:
+        """Python's parser takes NaN and a key of mixed types, which Polars' does not, and can name a broken line."""
+        with decoding(self.name, self.encoding):
+            lines = enumerate(block.decode().split("\n"), number)
+        return [self._object(line, at) for at, line in lines if line.strip()]
 
     def _object(self, line: str, number: int) -> dict[str, Any]:
-        try:
+        with suppress(ValueError, RecursionError):
             if isinstance(row := json.loads(line), dict):
                 return row
-        except (ValueError, RecursionError):
-            pass
         raise InputError(f"{self.name}, row {number}: {quoted(line)} is not a JSON object. Write one on each line.")
 
 
 def json_array(stored: Stored, dialect: Dialect) -> Table:
     """An array of objects, as `--format json` writes."""
     with reading(stored.name, "JSON", ValueError, RecursionError, LookupError), decoding(stored.name, dialect.encoding):
-        rows = json.loads(stored.read().decode(dialect.encoding or "utf-8-sig"), parse_int=str, parse_float=str)
+        rows = json.loads(stored.read().decode(dialect.encoding or "utf-8-sig"))
         if not rows or not all(isinstance(row, dict) for row in rows):
             raise InputError(f"{stored.name} has no rows: a JSON log is an array of objects, one for each row.")
-        keys = dict.fromkeys(key for row in rows for key in row)
-        columns = [pl.Series(key, [_as_text(row.get(key)) for row in rows], pl.String) for key in keys]
-    return Typed(stored.name, pl.DataFrame(columns), first_row=1)
+        frame = _text_frame(rows, dict.fromkeys(key for row in rows for key in row))
+    return Typed(stored.name, frame, first_row=1)
+
+
+def _text_frame(rows: list[dict[str, Any]], keys: Iterable[str]) -> pl.DataFrame:
+    return pl.DataFrame([pl.Series(key, [_as_text(row.get(key)) for row in rows], pl.String) for key in keys])
 
 
 def _as_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str):
+        return value
+    return None if value is None or value != value else json.dumps(value)

@@ -9,7 +9,7 @@ import polars as pl
 from foretell.errors import InputError, quoted
 from foretell.reading.tables.cells import Cells, holds_times
 from foretell.reading.tables.columns import Column, Kind
-from foretell.reading.tables.filler import is_totals
+from foretell.reading.tables.filler import footer_rows, is_totals
 from foretell.reading.tables.frames import Typed
 from foretell.reading.tables.labels import is_text, new_categories
 from foretell.reading.tables.numbers import plain_numbers
@@ -109,16 +109,19 @@ class Loader:
     def _without_totals(
         self, table: Table, names: Mapping[str, str], hints: Hints, rows: int | None
     ) -> Iterator[tuple[Chunk, Counter[str]]]:
-        """Each chunk, less the table's first or last row if that holds totals."""
+        """Each chunk, less the table's footer, and its first or last row if that holds totals."""
         ids, labels = ([names[k] for k, c in self.wanted.items() if c.kind is kind] for kind in (Kind.ID, Kind.LABEL))
         chunks = (chunk for chunk in table.chunks(hints, rows) if chunk.frame.height)
         chunk, edges = next(chunks, None), {0}
         while chunk is not None:
             following = next(chunks, None)
             left_out: Counter[str] = Counter()
+            if following is None and -1 in table.edges and (remarks := footer_rows(chunk)):
+                left_out[f"the footer from {table.name}, row {chunk.numbers[-remarks]}"] = remarks
+                chunk = Chunk(chunk.frame[:-remarks], chunk.numbers[:-remarks])
             for at in (at for at in table.edges if at in edges or (at == -1 and following is None)):
                 if is_totals(chunk.frame, at, ids, labels):
-                    left_out[f"{table.name}, row {chunk.numbers[at]}"] = 1
+                    left_out[f"the totals in {table.name}, row {chunk.numbers[at]}"] = 1
                     rest = slice(1, None) if at == 0 else slice(-1)
                     chunk = Chunk(chunk.frame[rest], chunk.numbers[rest])
             yield chunk, left_out

@@ -27,7 +27,7 @@ def plain_numbers(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None
 def number_readings(text: pl.Series) -> dict[str, pl.Series]:
     """The cells as Float64 under each decimal mark, null where that reading fails."""
     distinct = text.drop_nulls().unique(maintain_order=True)
-    bare = _without_currency(trimmed(distinct)).str.replace("−", "-").str.replace(r"^\((.*)\)$", "-$1")
+    bare = _without_currency(trimmed(distinct)).str.replace("−", "-").str.replace(r"^\((.*)\)$|^(.*)-$", "-$1$2")
     divisor = bare.str.ends_with("%").cast(pl.Float64) * 99 + 1
     bare = bare.str.replace(r"\s*%$", "")
     return {

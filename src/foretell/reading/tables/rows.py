@@ -32,7 +32,7 @@ class Rows:
     sources: tuple[str, ...]
     wanted: Mapping[str, Column]
     left_out: Counter[str] = field(default_factory=Counter)
-    """How many rows were FILTERED, and under its place, each totals row."""
+    """How many rows were FILTERED, and under a phrase that names them, rows of totals and footers."""
     rims: frozenset[int] = frozenset()
     """Where these rows are a selection: positions among which are those of every file's first and last row."""
 
@@ -74,7 +74,8 @@ class Rows:
             return adjacent
         rims = np.array(sorted(self.rims))
         at = np.minimum(rims.searchsorted(self.positions[before]), len(rims) - 2)
-        return adjacent & (rims[at] == self.positions[before]) & (rims[at + 1] == self.positions[after])
+        adjacent &= (rims[at] == self.positions[before]) & (rims[at + 1] == self.positions[after])
+        return adjacent
 
     def files(self) -> Indices:
         """Each row's index in `sources`."""
@@ -110,7 +111,7 @@ class Rows:
 
 def left_out_notes(left_out: Counter[str]) -> tuple[str, ...]:
     """`Rows.left_out` in whole sentences."""
-    notes = [f"Left out a totals row: {place}." for place in left_out if place != FILTERED]
+    notes = [f"Left out {place}." for place in left_out if place != FILTERED]
     if count := left_out[FILTERED]:
         notes.append(f"--where left out {count:,} row{'s' * (count != 1)}.")
     return tuple(notes)

@@ -75,7 +75,7 @@ class Tables:
         orders = (known,) if known in (DAY_FIRST, MONTH_FIRST) else (DAY_FIRST, MONTH_FIRST)
         readings = [self._spellings.times(text)] if self._spellings.pattern else []
         if not readings or readings[0].has_nulls():
-            readings = list(time_readings(text, orders).values())  # type: ignore[arg-type]
+            readings = list(time_readings(text, orders).values())
         if len(found := {reading[0] for reading in readings} - {None}) == 1:
             return found.pop()  # type: ignore[no-any-return]
         raise InputError(f'{option} {quoted(value)} is not a clear time. Write it as 2024-03-14 or "2024-03-14 17:30".')

@@ -1,13 +1,14 @@
 """1,234 and 01/02/2024 can be read in two ways. The first cell of the column that allows only one decides."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import polars as pl
 
 from foretell.errors import InputError, quoted
 from foretell.reading.tables.numbers import COMMA, POINT, number_readings, plain_numbers
 from foretell.reading.tables.table import Dialect, Table
-from foretell.reading.tables.times import DAY_FIRST, MONTH_FIRST, time_readings, with_format
+from foretell.reading.tables.times import DAY_FIRST, MONTH_FIRST, has_zone, spelling_of, time_readings, with_format
 
 Readings = dict[str, pl.Series]
 _CHUNK_ROWS = 1_000_000
@@ -29,6 +30,7 @@ class Spellings:
         self._tables, self._dialect = tables, dialect
         self._marks: dict[tuple[str, str], str | None] = {}
         self.orders: dict[str, str | None] = {}
+        self._zoned: dict[str, bool] = {}
         given = dialect.date_format
         self.pattern = None if given in (None, DAY_FIRST, MONTH_FIRST) else given
         if self.pattern is not None and "%" not in self.pattern:
@@ -72,13 +74,16 @@ class Spellings:
         if self.pattern is not None:
             return with_format(text.str.strip_chars(), self.pattern)
         name = text.name.casefold()
+        if name not in self._zoned and (spelt := next(filter(None, map(spelling_of, text.drop_nulls().head(5))), None)):
+            self._zoned[name] = has_zone(spelt)
         if order := self._dialect.date_format or self.orders.get(name):
-            return time_readings(text, (order,))[order]
-        readings = _both_orders(text)
+            return time_readings(text, (order,), self._zoned.get(name))[order]
+        read = partial(time_readings, orders=(DAY_FIRST, MONTH_FIRST), zoned=self._zoned.get(name))
+        readings = read(text)
         if (differ := _first_difference(readings)) is None:
             return readings[DAY_FIRST]
         if name not in self.orders:
-            self.orders[name] = _evidence(readings) or _search(self._tables, text.name, _both_orders)
+            self.orders[name] = _evidence(readings) or _search(self._tables, text.name, read)
         if order := self.orders[name] or (MONTH_FIRST if guess else None):
             return readings[order]
         raise AmbiguousCell(
@@ -86,10 +91,6 @@ class Spellings:
             "and no date in it tells whether the day or the month comes first. "
             f"Give --date-format {DAY_FIRST} or --date-format {MONTH_FIRST}",
         )
-
-
-def _both_orders(text: pl.Series) -> Readings:
-    return time_readings(text, (DAY_FIRST, MONTH_FIRST))
 
 
 def _first_difference(readings: Readings) -> int | None:

@@ -117,6 +117,7 @@ def pick(frame: pl.DataFrame, names: Sequence[str] | Hints) -> pl.DataFrame:
 @contextmanager
 def reading(name: str, form: str, *errors: type[BaseException]) -> Iterator[None]:
     """Turn a library's complaint about a file into a message that names the file."""
+    damage: tuple[type[BaseException], ...]
     damage = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, EOFError, ZlibError, *errors)
     try:
         yield

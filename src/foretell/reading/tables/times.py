@@ -17,6 +17,8 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep(?!t\\b)|oct|nov|dec)[a-z]{0,6}"
+_DIGITS = re.compile(r"\d\d")
+_SIGN_OF_TIME = re.compile(rf"\d[-/:T][\dW]|\d\. ?\d+\.|(?<![a-z])({_MONTH}|sept)", re.IGNORECASE)
 _DATES = {
     r"\d{4}([-/.])\d\d?[-/.]\d\d?": "%Y{0}%m{0}%d",
     r"\d{4}([-/])\d\d?": "%Y{0}%m",
@@ -34,6 +36,7 @@ _DATES = {
 _RESPELLINGS = {
     r"\s+": " ",
     r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ": "",
+    r"^([A-Za-z]{3} \d\d?) (\d\d:[\d:]+(?: [-+]\d{4}| [A-Z]{3,4})?) (\d{4})$": "$1 $3 $2",
     r"(?i)(\d)(st|nd|rd|th)\b": "$1",
     r"(?i)\bsept\b": "Sep",
     r"(?i)\b([ap])\.m\.": "${1}M",
@@ -45,21 +48,25 @@ _RESPELLINGS = {
 }
 
 
-def looks_like_time(cell: str) -> bool:
-    """Whether a cell is spelt as a date or a time."""
-    if len(cell) >= 100 or not re.search(r"\d\D+\d|[a-zA-Z]\W+\d{4}$", cell):
-        return False
-    for spelling, plain in _RESPELLINGS.items():
-        if _pattern(cell, DAY_FIRST) is not None:
-            return True
-        cell = re.sub(spelling, re.sub(r"\$\{?(\d)\}?", r"\\g<\1>", plain), cell)
-    return _pattern(re.sub(f" ?({'|'.join(_ZONES)})$", "", cell), DAY_FIRST) is not None
+def spelling_of(cell: str) -> str | None:
+    """The strftime pattern of a cell, after any respelling, if it is a date or a time."""
+    if len(cell) >= 100 or not (_DIGITS.search(cell) and _SIGN_OF_TIME.search(cell)):
+        return None
+    return _pattern(cell, DAY_FIRST) or _pattern(_respelt(pl.Series([cell]))[0], DAY_FIRST)
 
 
-def time_readings(text: pl.Series, orders: tuple[str, ...]) -> dict[str, pl.Series]:
-    """The cells as Datetime under each order of day and month, null where that reading fails."""
-    first, ambiguous = _read(text, orders[0])
-    return {order: _read(text, order)[0] if at and ambiguous else first for at, order in enumerate(orders)}
+def has_zone(pattern: str) -> bool:
+    """Whether times of this pattern name their zone."""
+    return pattern.endswith(("z", "Z"))
+
+
+def time_readings(text: pl.Series, orders: tuple[str, ...], zoned: bool | None = None) -> dict[str, pl.Series]:
+    """The cells as Datetime under each order of day and month, null where that reading fails.
+
+    A time without a zone cannot be placed among times with one, so `zoned` says which of the two to accept.
+    """
+    first, ambiguous = _read(text, orders[0], zoned)
+    return {order: _read(text, order, zoned)[0] if at and ambiguous else first for at, order in enumerate(orders)}
 
 
 def with_format(text: pl.Series, pattern: str) -> pl.Series:
@@ -80,28 +87,27 @@ def with_format(text: pl.Series, pattern: str) -> pl.Series:
     return pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
 
 
-def _read(text: pl.Series, order: str) -> tuple[pl.Series, bool]:
+def _read(text: pl.Series, order: str, zoned: bool | None) -> tuple[pl.Series, bool]:
     """The times, and whether the order of day and month played a part."""
-    times = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
+    times = pl.Series(dtype=pl.Datetime("us")).clear(len(text))
     left, places = text.drop_nulls(), text.is_not_null().arg_true()
-    ambiguous, respelt, zoned = False, False, None
+    ambiguous, respelt = False, False
+    tried: set[str] = set()
     for _ in range(_MOST_SPELLINGS):
-        if left.is_empty():
+        if len(left) and not respelt and _pattern(left[0], order) is None:
+            left, respelt, tried = _respelt(left), True, set()
+        if left.is_empty() or (pattern := _pattern(left[0], order)) in tried:
             break
-        if not respelt and _pattern(left[0], order) is None:
-            left, respelt = _respelt(left), True
-        done = left == left[0]
-        if (pattern := _pattern(left[0], order)) is not None:
+        if pattern is None or zoned not in (None, has_zone(pattern)):
+            done = left == left[0]
+        else:
             ambiguous |= _pattern(left[0], DAY_FIRST) != _pattern(left[0], MONTH_FIRST)
-            has_zone = pattern.endswith(("z", "Z"))
-            zoned = has_zone if zoned is None else zoned
-            # A time without a zone cannot be placed among times with one.
-            if has_zone == zoned:
-                parsed = with_format(left, pattern)
-                if len(parsed) == len(text) and not parsed.has_nulls():
-                    return parsed, ambiguous
-                times.scatter(places, parsed)
-                done |= parsed.is_not_null()
+            parsed = with_format(left, pattern)
+            if len(parsed) == len(text) and not parsed.has_nulls():
+                return parsed, ambiguous
+            times.scatter(places, parsed)
+            tried.add(pattern)
+            done = parsed.is_not_null()
         left, places = left.filter(~done), places.filter(~done)
     return times, ambiguous
 

@@ -122,7 +122,7 @@ class Where:
 
     def _reason(self, error: BaseException) -> str:
         line = str(error).strip().partition("\n")[0]
-        return quoted(re.sub(r"\b_\d+\b", lambda name: self._uses.get(name[0], name)[0], line), 200)
+        return quoted(re.sub(r"\b_\d+\b", lambda name: self._uses.get(name[0], (name[0],))[0], line), 200)
 
     def _error(self, reason: str) -> InputError:
         return InputError(f"Cannot use --where {quoted(self._text, 200)}: {reason}.")
@@ -146,7 +146,7 @@ def _natural_use(sample: pl.Series, operator: str) -> Use:
     cells = trimmed(sample).drop_nulls()
     if not operator and not truths(cells).has_nulls():
         return Use.FLAG
-    mostly = 2 * cells.cast(pl.Float64, strict=False).null_count() < len(cells)
+    mostly = 2 * cells.cast(pl.Float64, strict=False).null_count() <= len(cells)
     return Use.NUMBER if mostly or are_numbers(cells) else Use.TEXT
 
 

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ import fastexcel
 import polars as pl
 
 from foretell.errors import InputError, quoted, suggestion
+from foretell.reading.limits import MAX_SHEET_CELLS
 from foretell.reading.tables.columns import matching
 from foretell.reading.tables.filler import without_filler
 from foretell.reading.tables.header import ROWS_SEARCHED, find_header
@@ -22,7 +24,7 @@ class Worksheet(Table):
     in_memory = True
 
     def __init__(self, stored: Stored, dialect: Dialect) -> None:
-        with reading(stored.name, "a workbook", fastexcel.FastExcelError, zipfile.BadZipFile, NotImplementedError):
+        with reading(stored.name, "a workbook", fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError, ValueError):
             cells = _cells(_choose_sheet(_open(stored.whole(), stored.name), dialect.sheet, stored.name))
         top = cells.head(ROWS_SEARCHED).fill_null("").rows()
         if (at := find_header(top)) is None:
@@ -44,8 +46,24 @@ def _open(source: Path | bytes, name: str) -> fastexcel.ExcelReader:
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
             check_unpacked(name, sum(member.file_size for member in archive.infolist()))
+            _check_extent(archive, name)
     # Given a path, the library would go by its suffix.
     return fastexcel.read_excel(source if isinstance(source, bytes) else source.read_bytes())
+
+
+def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
+    """One stray cell in a far corner would make the library allocate every cell up to it."""
+    for member in archive.namelist():
+        if member.startswith("xl/worksheets/"):
+            with archive.open(member) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+            if corner:
+                width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(corner[1][::-1]))
+                if width * int(corner[2]) > MAX_SHEET_CELLS:
+                    raise InputError(
+                        f"{name} has a sheet that reaches to cell {(corner[1] + corner[2]).decode()}, and the limit is "
+                        f"{MAX_SHEET_CELLS:,} cells. Delete the unused rows and columns, or save it as CSV."
+                    )
 
 
 def _choose_sheet(

@@ -2,6 +2,8 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
+from xml.parsers import expat
 
 import polars as pl
 
@@ -14,14 +16,30 @@ from foretell.reading.tables.table import Table, reading
 def xes_table(stored: Stored) -> Table:
     """One row per event. The attributes of its trace are the columns that start with `case:`."""
     rustxes = import_extra("rustxes", "xes")
-    with reading(stored.name, "XES", Exception), tempfile.TemporaryDirectory() as folder:
+    with (
+        reading(stored.name, "XES", expat.ExpatError, ValueError, LookupError),
+        tempfile.TemporaryDirectory() as folder,
+    ):
         path = stored.path
         stored.check_fits()
+        with stored.open() as file:
+            # The library would panic on broken XML, or pass over the end of a file that is cut short.
+            expat.ParserCreate().ParseFile(file)
         if path is None or path.name.endswith(".gz") != stored.gzipped:
             # The library takes only a path, and goes by its suffix.
             path = Path(folder, "log.xes")
             path.write_bytes(stored.read())
-        events: pl.DataFrame = rustxes.import_xes(str(path), print_debug=False)[0]
+        events = _import(rustxes, path)
     if events.is_empty():
         raise InputError(f"{stored.name} has no rows: no XES trace with an event was found in it.")
     return Typed(stored.name, events.select(sorted(events.columns)), first_row=1)
+
+
+def _import(rustxes: Any, path: Path) -> pl.DataFrame:
+    try:
+        events: pl.DataFrame = rustxes.import_xes(str(path), print_debug=False)[0]
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as panic:  # the library's panics are of a class that cannot be imported
+        raise ValueError(str(panic)) from panic
+    return events
