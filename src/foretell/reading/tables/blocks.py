@@ -5,6 +5,8 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+import numpy as np
+
 from foretell.errors import InputError, quoted
 from foretell.reading.limits import MAX_LINE_BYTES
 from foretell.reading.tables.stored import Stored
@@ -72,7 +74,9 @@ def _next_block(stream: IO[bytes], size: int, quoting: bool, name: str) -> bytes
     parts = [stream.read(size), stream.readline(MAX_LINE_BYTES + 1)]
     if len(parts[0]) - parts[0].rfind(b"\n") - 1 + len(parts[1]) > MAX_LINE_BYTES:
         raise InputError(f"{name} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB. Is it a log?")
-    quotes = sum(part.count(b'"') for part in parts if quoting and b'"' in part)
+    quotes = sum(
+        int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord('"'))) for part in parts if quoting and b'"' in part
+    )
     room = MAX_LINE_BYTES
     while quotes % 2 and room > 0 and (line := stream.readline(MAX_LINE_BYTES)):
         parts.append(line)

@@ -2,19 +2,22 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import islice
 
 import polars as pl
 
 from foretell.errors import InputError, quoted
-from foretell.kernels.threads import cores, in_threads
 from foretell.reading.tables.blocks import blocks, decoding
 from foretell.reading.tables.filler import without_filler
 from foretell.reading.tables.header import ROWS_SEARCHED, choose_separator, find_header, records
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, pick, reading
+
+_AHEAD = 2
 
 
 class Delimited(Table):
@@ -64,8 +67,14 @@ class Delimited(Table):
         """Each block, and its columns if it is clean. The first is small, and all of a small file."""
         with reading(self.name, "text"), closing(blocks(self.stored, self.encoding, quoting=True)) as source:
             yield next(source)[self._skipped :], None
-            while group := list(islice(source, min(cores(), 4))):
-                yield from zip(group, in_threads(lambda block: self._quickly(block, hints), group), strict=True)
+            # Two blocks are parsed while a third is read, so that no core waits.
+            with ThreadPoolExecutor(_AHEAD) as pool:
+                pending: deque[Future[tuple[bytes, pl.DataFrame | None]]] = deque()
+                for block in source:
+                    pending.append(pool.submit(self._quickly, block, hints))
+                    if len(pending) > _AHEAD:
+                        yield pending.popleft().result()
+                yield from (future.result() for future in pending)
 
     def _scan(self, block: bytes, hints: Hints) -> pl.DataFrame | None:
         """Some columns, or None if the block is malformed. A spare column catches rows that are too long."""
@@ -88,9 +97,9 @@ class Delimited(Table):
                 return frame.drop("spare").rename({places[name]: name for name in hints})
         return None
 
-    def _quickly(self, block: bytes, hints: Hints) -> pl.DataFrame | None:
+    def _quickly(self, block: bytes, hints: Hints) -> tuple[bytes, pl.DataFrame | None]:
         frame = self._scan(block, hints)
-        return None if frame is None or self._may_hold_filler(frame) else frame
+        return block, None if frame is None or self._may_hold_filler(frame) else frame
 
     def _may_hold_filler(self, frame: pl.DataFrame) -> bool:
         full = [column for column in frame.iter_columns() if not column.has_nulls()]

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from foretell.kernels.compiling import Indices
+from foretell.kernels.recoding import recode
 
 # Unicode's white space, and the invisible marks that copying and pasting leave at the ends of a cell.
 _PADDING = "".join(map(chr, (*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF)))
@@ -36,18 +37,20 @@ def new_categories() -> pl.Categorical:
 def encode(cells: pl.Series) -> tuple[Indices, pl.Series]:
     """Each row's index among the distinct tidy labels, or -1 for an empty cell, and those labels in order."""
     codes, spellings = _raw_codes(cells)
-    seen = np.zeros(len(spellings) + 1, np.bool_)
-    parts = [part.fill_null(len(spellings)).to_numpy() for part in codes.get_chunks()]
-    for part in parts:
-        seen[part] = True
-    used = tidy(spellings.filter(seen[:-1]))
-    ranks = np.full(len(seen), -1, np.int32)
-    ranks[:-1][seen[:-1]] = (used.rank("dense").fill_null(0).cast(pl.Int32) - 1).to_numpy()
-    indices, start = np.empty(len(cells), np.int32), 0
-    for part in parts:
-        np.take(ranks, part, out=indices[start : start + len(part)], mode="clip")
+    labels = tidy(spellings).alias(cells.name)
+    # The last entry stands for null.
+    ranks = np.append((labels.rank("dense").fill_null(0).cast(pl.Int32) - 1).to_numpy(), np.int32(-1))
+    indices, seen, start = np.empty(len(cells), np.int32), np.zeros(len(ranks), np.bool_), 0
+    for part in codes.get_chunks():
+        recode(part.fill_null(len(labels)).to_numpy(), ranks, indices[start : start + len(part)], seen)
         start += len(part)
-    return indices, used.drop_nulls().unique().sort().alias(cells.name)
+    used, examples = np.unique(ranks[seen], return_index=True)
+    labels = labels.gather(np.flatnonzero(seen)[examples[used >= 0]])
+    if len(labels) <= ranks.max():
+        closed_up = np.full(ranks.max() + 2, -1, np.int32)
+        closed_up[used[used >= 0]] = np.arange(len(labels))
+        indices = closed_up.take(indices)
+    return indices, labels
 
 
 def _raw_codes(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
