@@ -98,6 +98,14 @@ def test_a_later_export_may_fill_in_an_open_episode():
     assert estimate.update(csv(head + "2,0,A,1,0 2,1,B,1,1"))["A"] == 0.5
 
 
+def test_an_export_that_starts_among_like_rows_is_matched_to_the_right_one():
+    head = "episode,time,state,reward "
+    estimate = ft.fit(csv(head + "1,1,A,1 1,1,A,2 1,2,B,0"), "mc")
+    assert estimate.update(csv(head + "1,1,A,2 1,2,B,0 1,3,B,4"))["A"] == 6.5
+    with pytest.raises(ft.InputError, match="not one of them"):
+        estimate.update(csv(head + "1,1,A,5"))
+
+
 def test_an_episode_past_the_limit_of_kept_rows_cannot_go_on(monkeypatch):
     monkeypatch.setattr(ledger, "REVIVABLE_ROWS", 1)
     head = "episode,step,state,reward "
@@ -146,3 +154,16 @@ def test_waiting_goes_on_until_the_time_that_is_given():
 def test_what_cannot_be_told_is_refused(old, new, options, message):
     with pytest.raises(ft.InputError, match=message):
         ft.fit(csv(old), **options).update(csv(new))
+
+
+@pytest.mark.parametrize("reading", READINGS[::2], ids=str)
+def test_a_streamed_log_updates_and_predicts_as_one_in_memory(log, reading, tmp_path, monkeypatch):
+    days(log, 1, 30).write_parquet(path := tmp_path / "first.parquet")
+    held = ft.fit(path, **reading)
+    predicted, updated = held.predict(path), held.update(days(log, 28, 99))
+    monkeypatch.setattr("foretell.reading.streaming.opening.ROWS_IN_MEMORY", 0)
+    monkeypatch.setattr("foretell.reading.streaming.parts.BATCH_ROWS", 100)
+    streamed = ft.fit(path, **reading)
+    assert not isinstance(streamed.log, ft.Episodes)
+    assert_frame_equal(streamed.predict(path), predicted)
+    assert_same(reloaded(streamed, tmp_path).update(days(log, 28, 99)), updated)

@@ -17,8 +17,8 @@ from foretell.reading.arranging import arrange
 from foretell.reading.assembly import Assembly, assemble
 from foretell.reading.options import Options
 from foretell.reading.plan import Plan, make_plan
+from foretell.reading.streaming.opening import whole_episodes
 from foretell.reading.summary import Census, conclude, counted
-from foretell.reading.survey import settle, survey
 from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.rows import Rows
 from foretell.reading.tables.source import Tables
@@ -134,11 +134,6 @@ class Prediction:
             and column.name not in dates
             and sample[column.name].dtype == pl.String
         }
-
-
-def whole_episodes(tables: Tables, plan: Plan) -> tuple[Plan, list[Rows]]:
-    rows = tables.load(plan.wanted, plan.where)
-    return (settle(plan, survey(arrange(rows, plan), plan)) if plan.needs_survey else plan), [rows]
 
 
 def _options(result: Result, reading: dict[str, Any]) -> Options:

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 from foretell.kernels.compiling import Floats, Hashes, Indices, Offsets, inlined, kernel
 
-_AHEAD = 64
+_AHEAD = 24
 _CODE = np.uint64(0xFFFFFFFF)
 
 
@@ -36,7 +36,7 @@ def _home(high: np.uint64, mask: np.uint64) -> np.uint64:
 def number_keys(
     highs: Hashes, lows: Hashes, start: int, outgrown: Hashes, table: Hashes, count: int, codes: Indices, fresh: Offsets
 ) -> tuple[int, int]:
-    """Number 96-bit keys from row `start` on, after the `count` that are known, until `table` is half full.
+    """Number 96-bit keys from row `start` on, after the `count` that are known, until `table` is a quarter full.
 
     `table` is open-addressed, two words a key: `highs`, and the upper half of `lows` with the key's number plus 1.
     It first takes in the keys of `outgrown`. The rows with new keys go to `fresh`. Returns the next row, and the count.
@@ -49,17 +49,17 @@ def number_keys(
                 at = (at + two) & mask
             table[at], table[at + one] = outgrown[old], outgrown[old + 1]
     known = count
-    for i in range(start, len(highs)):
-        if i + _AHEAD < len(highs):
-            _prefetch(address + np.uint64(8) * _home(highs[i + _AHEAD], mask))
+    for row in range(start, len(highs)):
+        i = np.uint64(row)
+        _prefetch(address + np.uint64(8) * _home(highs[np.uint64(min(row + _AHEAD, len(highs) - 1))], mask))
         high, tag = highs[i], lows[i] & ~_CODE
         at = _home(high, mask)
         while table[at + one] != 0 and (table[at] != high or table[at + one] & ~_CODE != tag):
             at = (at + two) & mask
         if table[at + one] == 0:
-            if 4 * count == len(table):
-                return i, count
-            fresh[count - known] = i
+            if 8 * count == len(table):
+                return row, count
+            fresh[count - known] = row
             count += 1
             table[at], table[at + one] = high, tag | np.uint64(count)
         codes[i] = (table[at + one] & _CODE) - one

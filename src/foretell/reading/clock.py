@@ -90,7 +90,7 @@ def _clock_of(tables: Tables, options: Options) -> Clock | None:
     if column is None or tables.find(column) is None:
         return None
     unit = options.unit or "days"
-    if column in tables.date_columns():
+    if tables.date_columns([column]):
         return Clock(key, unit, SECONDS[unit] * _MICROSECONDS, _MICROSECONDS)
     if not names_a_time(column):
         return Clock(key, options.unit or ("steps" if column.casefold() == "step" else f"units of {column}"), 1.0,

@@ -10,7 +10,7 @@ import polars as pl
 from foretell.kernels.compiling import Floats, Hashes, Indices, Offsets
 from foretell.kernels.grouping import number_keys
 
-_FIRST_ROOM = 1 << 11
+_FIRST_TABLE, _LARGE_TABLE = 1 << 13, 1 << 22
 
 
 class Coded(NamedTuple):
@@ -30,7 +30,7 @@ class Numbering:
 
     def __init__(self) -> None:
         self.count = 0
-        self._table = np.zeros(4 * _FIRST_ROOM, np.uint64)
+        self._table = np.zeros(_FIRST_TABLE, np.uint64)
 
     def add(self, highs: Hashes, lows: Hashes, codes: Indices) -> Offsets:
         """Number keys into `codes`, and return where the new ones stand. A key is `highs` and half of `lows`."""
@@ -40,7 +40,7 @@ class Numbering:
             done, self.count = number_keys(highs, lows, done, outgrown, self._table, self.count, codes, fresh)
             if done == len(highs):
                 return firsts[: self.count - known]
-            growth = 4 if self.count < 1 << 19 else 2
+            growth = 8 if len(self._table) < _LARGE_TABLE else 2
             outgrown, self._table = self._table, np.zeros(growth * len(self._table), np.uint64)
 
 

@@ -263,8 +263,8 @@ def _other_dates(tables: Tables, options: Options, order_given: bool) -> dict[st
     """The dates that could show that an order which nobody asked for is wrong."""
     if order_given or options.path or options.panel or not options.episode:
         return {}
-    dates = tables.date_columns()
-    if options.order in dates:
+    if options.order is not None and tables.date_columns([options.order]):
         return {}
-    others = [name for name in dates if name not in (*options.episode, *options.state, options.clock)]
+    used = (*options.episode, *options.state, options.order, options.clock, options.reward, options.outcome)
+    others = tables.date_columns(name for name in tables.columns if name not in used)
     return {f"date{i}": Column(name, Kind.LOOSE_TIME, optional=True) for i, name in enumerate(others)}

@@ -116,14 +116,26 @@ class Overlap:
         pool = pool.with_columns(occurrences(pool, "event", "key", "file")).with_row_index()
         same = ["event", "key", "occurrence"]
         twins = pool.filter(pl.col("event").is_duplicated()).filter(pl.len().over(same) > 1)
+        alike = pool.filter(pl.col("event").is_in(twins["event"].implode()))
+        twins = twins.with_columns(copied=pl.col("index").is_in(self._partial_copies(alike).implode()))
         first = pl.int_range(pl.len()).over(same) == 0
         repeats = twins.filter(~first)
         self._count_repeats(repeats)
+        rest = pool.filter(~pl.col("index").is_in(twins["index"].implode()))
         if (twins.select(pl.col("print").n_unique().over(same).max()).item() or 0) > 1:
+            twins = twins.filter(~pl.col("copied"))
             twins = twins.with_columns(self._filled(twins, key, same) for key in cell_keys(self.plan))
             twins = twins.with_columns(pl.col("print").last().over(same))
-        rest = pool.filter(~pl.col("index").is_in(twins["index"].implode()))
-        return pl.concat([rest, twins.filter(first)]).sort("index").drop("index", "occurrence")
+        return pl.concat([rest, twins.filter(first).drop("copied")]).sort("index").drop("index", "occurrence")
+
+    def _partial_copies(self, alike: pl.DataFrame) -> pl.Series:
+        """Where a file has only some of the rows that share an id, time and state, each must be an exact copy."""
+        sized = alike.with_columns(size=pl.len().over("event", "key", "file"))
+        partial = pl.col("size") < pl.col("size").cum_max().over("event", "key")
+        copies = sized.filter(partial)
+        if (unknown := copies.join(sized.filter(~partial), on=["key", "print"], how="anti")).height:
+            self._refuse(unknown, f"has several rows with this time and state, and this is not one of them. {_REFIT}")
+        return copies["index"]
 
     def _filled(self, twins: pl.DataFrame, key: str, same: list[str]) -> pl.Expr:
         """A column's one value among twins. An export of an open episode may have had a blank or a 0 in its place."""
