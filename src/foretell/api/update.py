@@ -50,7 +50,7 @@ def update(estimate: Estimate, source: Any, **reading: Any) -> Estimate:
     ledger = _ledger(estimate)
     rows, plan = _new_rows(estimate.origin, source, reading)
     plan = _as_of_now(plan, rows, ledger)
-    new = portable(with_prints(with_keys(rows, plan), rows, plan), plan)
+    new = portable(with_prints(with_keys(rows, plan), plan), plan)
     overlap = Overlap(ledger, plan)
     pool = _named(overlap.merged(new), plan)
     added = pool.filter(pl.col("position") >= len(estimate.origin.sources) * FILE_STRIDE)

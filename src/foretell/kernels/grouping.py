@@ -1,5 +1,6 @@
 """Rows into episodes: numbering keys, gathering each episode's rows, and ordering them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from numba.extending import intrinsic
 
 from foretell.kernels.compiling import Floats, Hashes, Indices, Offsets, inlined, kernel
 
+_instruction: Callable[[Any], Any] = intrinsic
 _AHEAD = 24
 _CODE = np.uint64(0xFFFFFFFF)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_instruction
 def _prefetch(typing: Any, address: Any) -> Any:
     """Start fetching an address into the cache."""
 

@@ -4,6 +4,7 @@
 padded with zeros, or its first 4 bytes, the number of its buffer and its offset there.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ _HIGH_BITS = np.uint64(0x8080808080808080)
 _BYTE = np.uint64(0xFF)
 _HALF = np.uint64(0xFFFFFFFF)
 _SPACE = np.uint64(32)
+_instruction: Callable[[Any], Any] = intrinsic
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_instruction
 def _word_at(typing: Any, address: Any) -> Any:
     """The eight bytes at an address."""
 
@@ -29,7 +31,7 @@ def _word_at(typing: Any, address: Any) -> Any:
     return types.uint64(types.uint64), build
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_instruction
 def _folded_product(typing: Any, first: Any, second: Any) -> Any:
     """The two halves of the 128-bit product, one laid over the other."""
 

@@ -69,7 +69,7 @@ def _numbered(ids: pl.DataFrame) -> _Numbered:
             codes[span] = found.repeat(np.diff(heads, append=part.height))
         firsts.append(span.start + (fresh if heads is None else heads[fresh]))
         distinct.append(hashed[fresh])
-        in_runs = np.count_nonzero(np.diff(codes[span][:_GLANCE])) < _GLANCE // 2
+        in_runs = int(np.count_nonzero(np.diff(codes[span][:_GLANCE]))) < _GLANCE // 2
     return _Numbered(codes, np.concatenate(firsts), pl.concat(distinct, rechunk=True), plain)
 
 

@@ -25,12 +25,17 @@ def with_keys(rows: Rows, plan: Plan) -> pl.DataFrame:
     return rows.frame.with_columns(key=stable_keys(grouped.ids)[owners], check=check[owners], position=rows.positions)
 
 
-def with_prints(frame: pl.DataFrame, rows: Rows, plan: Plan) -> pl.DataFrame:
+def as_rows(frame: pl.DataFrame, plan: Plan) -> Rows:
+    """A frame that has its rows' positions, as loaded rows."""
+    return Rows(frame, [frame["position"].to_numpy()], plan.sources, plan.wanted)
+
+
+def with_prints(frame: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     """Add `event`, a hash of each row's id, order and state, and `print`, a hash of all that is read from it.
 
-    `rows` are the same rows as those of `frame`. A CSV file and its Parquet copy get the same hashes.
+    A CSV file and its Parquet copy get the same hashes.
     """
-    hashes = frame["check"].to_numpy().copy()
+    rows, hashes = as_rows(frame, plan), frame["check"].to_numpy().copy()
     keys = cell_keys(plan)
     telling = [key for key in keys if key == "order" or key.startswith("state")]
     for key in telling:

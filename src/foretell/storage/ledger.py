@@ -19,10 +19,10 @@ from foretell.reading.assembly import Assembly, assemble
 from foretell.reading.clock import ticks
 from foretell.reading.plan import Plan
 from foretell.reading.tables.labels import is_text
-from foretell.reading.tables.rows import FILE_STRIDE, Rows
+from foretell.reading.tables.rows import FILE_STRIDE
 from foretell.solving.tally import Tally, Tallying
 from foretell.storage.archive import Tree
-from foretell.storage.fingerprints import EPISODE, cell_keys, short_prints, with_keys, with_prints
+from foretell.storage.fingerprints import EPISODE, as_rows, cell_keys, short_prints, with_keys, with_prints
 
 REVIVABLE_ROWS = 2_000_000
 """How many rows are kept of episodes that were only assumed to be over."""
@@ -50,12 +50,14 @@ class Ledger:
     as_of: float | None = None
 
     def snapshot(self) -> Tree:
-        return {**vars(self), "tally": self.tally and self.tally.snapshot(), "counts": dict(self.counts)}
+        # Episode by episode, the hashes of ids come in runs and compress.
+        rows = self.rows.sort("key", "position")
+        return {**vars(self), "rows": rows, "tally": self.tally and self.tally.snapshot(), "counts": dict(self.counts)}
 
     @classmethod
     def restore(cls, tree: Tree) -> Ledger:
         tally = tree["tally"] and Tally.restore(tree["tally"])
-        return replace(cls(**tree), tally=tally, counts=Counter(tree["counts"]))
+        return replace(cls(**tree), rows=tree["rows"].sort("position"), tally=tally, counts=Counter(tree["counts"]))
 
     def with_digests(self, frame: pl.DataFrame, files: int) -> Ledger:
         """The ledger once it has noted which files some rows came from."""
@@ -76,7 +78,7 @@ class Ledger:
         """The ledger with more whole episodes, whose rows have their keys and prints."""
         made = assembled(frame, plan)
         settles = _settling(made, frame, plan, revivable)
-        kept = portable(frame.filter(~settles), plan).drop(plan.id_keys)
+        kept = portable(frame.filter(~settles), plan).drop(*plan.id_keys, "event", "print")
         rows = pl.concat([self.rows, kept], how="vertical_relaxed") if self.rows.width else kept
         ledger = replace(self, rows=rows, as_of=plan.clock.as_of if plan.clock else None)
         if not settles.any():
@@ -118,7 +120,7 @@ def ledger_of(result: Result, log: Log) -> Ledger | None:
     ledger, tallying, to_come = Ledger(), chains.tallying(result.method, result.settings), result.origin.rows
     for rows in batches:
         to_come -= len(rows)
-        frame = with_prints(with_keys(rows, plan), rows, plan)
+        frame = with_prints(with_keys(rows, plan), plan)
         ledger = ledger.with_digests(frame, len(plan.sources)).with_newest(frame)
         ledger = ledger.with_episodes(frame, plan, tallying, REVIVABLE_ROWS - to_come)
     return ledger
@@ -134,7 +136,7 @@ def portable(frame: pl.DataFrame, plan: Plan) -> pl.DataFrame:
 def assembled(frame: pl.DataFrame, plan: Plan) -> Assembly:
     """The episodes of rows that have their keys. The rows must be in file order."""
     plan = replace(plan, wanted={key: column for key, column in plan.wanted.items() if key in frame.columns})
-    made = assemble(arrange(Rows(frame, [frame["position"].to_numpy()], plan.sources, plan.wanted), plan), plan)
+    made = assemble(arrange(as_rows(frame, plan), plan), plan)
     keys = frame["key"].gather(made.first_rows).to_numpy(writable=True)
     return replace(made, episodes=replace(made.episodes, known_keys=keys))
 

@@ -13,8 +13,8 @@ from foretell.errors import InputError, quoted
 from foretell.reading.clock import names_a_time, ticks
 from foretell.reading.plan import Plan
 from foretell.reading.tables.columns import Kind
-from foretell.reading.tables.rows import FILE_STRIDE, Rows
-from foretell.storage.fingerprints import EPISODE, cell_keys, occurrences, short_prints
+from foretell.reading.tables.rows import FILE_STRIDE
+from foretell.storage.fingerprints import EPISODE, as_rows, cell_keys, occurrences, short_prints, with_prints
 from foretell.storage.ledger import Ledger
 
 _REFIT = "Fit the whole log again."
@@ -107,7 +107,7 @@ class Overlap:
 
     def _with_old_rows(self, new: pl.DataFrame) -> pl.DataFrame:
         names = new.select(*EPISODE, *self.plan.id_keys).unique(EPISODE)
-        old = self.ledger.rows.join(names, on=EPISODE, how="left", maintain_order="left")
+        old = with_prints(self.ledger.rows, self.plan).join(names, on=EPISODE, how="left", maintain_order="left")
         old = old.with_columns(file=pl.lit(-1, pl.Int64))
         return pl.concat([old.select(new.columns), new], how="vertical_relaxed")
 
@@ -125,7 +125,7 @@ class Overlap:
         if (twins.select(pl.col("print").n_unique().over(same).max()).item() or 0) > 1:
             twins = twins.filter(~pl.col("copied"))
             twins = twins.with_columns(self._filled(twins, key, same) for key in cell_keys(self.plan))
-            twins = twins.with_columns(pl.col("print").last().over(same))
+            twins = with_prints(twins, self.plan)
         return pl.concat([rest, twins.filter(first).drop("copied")]).sort("index").drop("index", "occurrence")
 
     def _partial_copies(self, alike: pl.DataFrame) -> pl.Series:
@@ -157,6 +157,6 @@ class Overlap:
         self._repeats_at_newest += int((ticks(repeats["order"]) == self.ledger.newest[0]).sum())
 
     def _refuse(self, rows: pl.DataFrame, reason: str) -> NoReturn:
-        place = Rows(rows, [rows["position"].to_numpy()], self.plan.sources, self.plan.wanted).place(0)
+        place = as_rows(rows, self.plan).place(0)
         name = quoted(", ".join(map(str, rows.select(self.plan.id_keys).row(0))))
         raise InputError(f"{place}: episode {name} {reason}")
