@@ -88,7 +88,7 @@ def test_times(cell, column):
     assert column([cell], Kind.ORDER) == [datetime(2024, 3, 14, 17, 5)]
 
 
-@pytest.mark.parametrize("cell", ["2005-04", "04/2005", "Apr 2005", "2005-4-1", "1 April 2005", "01APR2005"])
+@pytest.mark.parametrize("cell", ["2005-04", "04/2005", "Apr 2005", "2005-4-1", "1 April 2005", "01APR2005", "2005Q2"])
 def test_dates_and_months(cell, column):
     assert column([cell], Kind.ORDER) == [datetime(2005, 4, 1)]
 

@@ -166,6 +166,10 @@ def test_numbers_in_parquet_meet_the_same_text_in_a_csv(saved, events):
     assert events([frame, saved("state,episode,reward\n1,7,3\n")]) == [("7", "1", 2), ("7", "1", 3)]
 
 
+def test_binary_ids(events):
+    assert events(pl.DataFrame({"episode": [b"\xff\0"], "state": ["A"], "reward": [1]})) == [("ff00", "A", 1)]
+
+
 def test_pandas_columns_that_polars_has_no_type_for(events):
     frame = pd.DataFrame({"episode": [1, "b"], "state": pd.cut([1, 9], [0, 5, 10]), "reward": [1, 2], 5: [{}, len]})
     assert events(frame) == [("1", "(0, 5]", 1), ("b", "(5, 10]", 2)]

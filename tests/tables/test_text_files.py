@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import foretell as ft
 from foretell import InputError
 from foretell.reading.tables import blocks, source, stored
 from foretell.reading.tables.columns import Column, Kind
@@ -77,6 +78,17 @@ def test_a_footer_is_set_apart_from_a_row_that_is_cut_short(saved, events):
     assert events(saved(CLEAN + "Total,,16.5\n\nExported on Monday\nFor internal use\n")) == ROWS
     with pytest.raises(InputError, match="row 14"):
         events(saved(CLEAN + "Ada Lovelace\n"))
+
+
+def test_totals_of_a_panel_and_below_one_another(saved, events):
+    panel = ft.read(saved("Roll rates\n\nid,2020,2021,outcome\n1,A,B,1\nTotal,2,2,1\n"), panel="2020..2021")
+    assert panel.labels.keys == ["A", "B"]
+    assert events(saved(CLEAN + "Total,12,16.5\nAverage,1,1.375\n")) == ROWS
+
+
+def test_names_with_spaces_or_signs_above_a_blank_row(saved):
+    assert open_tables(saved("Case ID,Activity Name\n\nu,A\nv,B\n")).columns == ("Case ID", "Activity Name")
+    assert len(ft.read(saved("*,^a$,reward\n1,A,1\n"), episode="*", state="^a$")) == 1
 
 
 def test_a_totals_row_is_reported_and_a_state_may_be_called_total(saved, events):

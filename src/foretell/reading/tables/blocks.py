@@ -12,7 +12,7 @@ from foretell.reading.limits import MAX_LINE_BYTES
 from foretell.reading.tables.stored import Stored
 
 FIRST_BLOCK_BYTES = 1 << 17
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 

@@ -103,6 +103,8 @@ class Cells:
 
     def _names(self, dtype: pl.DataType | None) -> pl.Series:
         names = self.raw.fill_nan(None) if self.raw.dtype.is_float() else self.raw
+        if names.dtype == pl.Binary:
+            names = names.bin.encode("hex")
         if dtype is None or names.dtype == dtype:
             return names
         return (names.cast(pl.String) if is_text(dtype) and not is_text(names.dtype) else names).cast(dtype)

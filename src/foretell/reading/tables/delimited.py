@@ -15,7 +15,7 @@ from foretell.reading.tables.blocks import blocks, decoding
 from foretell.reading.tables.filler import without_filler
 from foretell.reading.tables.header import ROWS_SEARCHED, choose_separator, find_header, records
 from foretell.reading.tables.stored import Stored
-from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, pick, reading
+from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
 
 _AHEAD = 2
 
@@ -61,7 +61,7 @@ class Delimited(Table):
             whole = self._carefully(block, number)
             number += whole.frame.height
             kept = without_filler(whole, self.header)
-            yield Chunk(pick(kept.frame, hints), kept.numbers)
+            yield Chunk(kept.frame.select(*hints), kept.numbers)
 
     def _parsed(self, hints: Hints) -> Iterator[tuple[bytes, pl.DataFrame | None]]:
         """Each block, and its columns if it is clean. The first is small, and all of a small file."""
@@ -81,7 +81,7 @@ class Delimited(Table):
         if self._padded_quotes:
             return None
         schema = {str(at): hints.get(name) or pl.String() for at, name in enumerate(self.columns)}
-        spare = {"spare": pl.String()}
+        spare = {"spare": pl.Boolean()}
         scan = pl.scan_csv(
             block,
             has_header=False,

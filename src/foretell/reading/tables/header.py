@@ -63,7 +63,8 @@ def find_header(rows: Sequence[Record]) -> int | None:
     widest = 0
     for place, at in enumerate(several[:20]):
         set_apart = at > 0 and not filled[at - 1] and any(filled[at + 1 : at + 2])
-        fits = filled[at] > widest or (set_apart and filled[at] >= max(filled[at:]) > 0 and _is_title(rows, several[0]))
+        below_title = set_apart and filled[at] == max(filled[at:]) and _is_title(rows[several[0]], filled[at])
+        fits = filled[at] > widest or below_title
         if place and fits and _heads(rows[at], rows[at + 1 :]):
             return at
         if not rows[at][0].startswith("# "):
@@ -71,9 +72,10 @@ def find_header(rows: Sequence[Record]) -> int | None:
     return several[0]
 
 
-def _is_title(rows: Sequence[Record], at: int) -> bool:
-    """Titles are prose or hold a date; column names seldom are."""
-    return not _are_names(rows[at]) or any(" " in cell.strip() or cell.endswith(":") for cell in rows[at])
+def _is_title(row: Record, width: int) -> bool:
+    """Titles hold a date or a colon, or are prose that does not line up with the `width` columns below."""
+    prose = any(" " in cell.strip() for cell in row) and (width == 1 or _filled(row) != width)
+    return prose or not _are_names(row) or any(cell.endswith(":") for cell in row)
 
 
 def _heads(row: Record, below: Sequence[Record]) -> bool:

@@ -1,7 +1,7 @@
 """JSON Lines, and JSON arrays of rows. Every value is taken as text, as in a CSV."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +14,7 @@ from foretell.reading.tables.frames import Typed
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
 
+_FEW_KEYS = 30
 _REFUSALS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
@@ -26,7 +27,8 @@ class JsonLines(Table):
         keys: dict[str, None] = {}
         self._lines = 0
         for block, number in self._blocks():
-            keys |= dict.fromkeys(self._keys_in(block, number))
+            if not _has_only(block, keys):
+                keys |= dict.fromkeys(self._keys_in(block, number))
             self._lines = number + block.count(b"\n")
         super().__init__(stored.name, list(keys))
         self._keys = dict(zip(self.columns, keys, strict=True))
@@ -75,6 +77,13 @@ class JsonLines(Table):
             if isinstance(row := json.loads(line), dict):
                 return row
         raise InputError(f"{self.name}, row {number}: {quoted(line)} is not a JSON object. Write one on each line.")
+
+
+def _has_only(block: bytes, keys: Collection[str]) -> bool:
+    """A proof, much quicker than parsing, that a block has no other key: these account for all that look like one."""
+    if not 0 < len(keys) <= _FEW_KEYS or b'" :' in block:
+        return False
+    return block.count(b'":') == sum(block.count(f'"{key}":'.encode()) for key in keys)
 
 
 def json_array(stored: Stored, dialect: Dialect) -> Table:

@@ -42,7 +42,8 @@ def encode(cells: pl.Series) -> tuple[Indices, pl.Series]:
     ranks = np.append((labels.rank("dense").fill_null(0).cast(pl.Int32) - 1).to_numpy(), np.int32(-1))
     indices, seen, start = np.empty(len(cells), np.int32), np.zeros(len(ranks), np.bool_), 0
     for part in codes.get_chunks():
-        recode(part.fill_null(len(labels)).to_numpy(), ranks, indices[start : start + len(part)], seen)
+        filled = part.fill_null(len(labels)) if part.has_nulls() else part
+        recode(filled.to_numpy(), ranks, indices[start : start + len(part)], seen)
         start += len(part)
     used, examples = np.unique(ranks[seen], return_index=True)
     labels = labels.gather(np.flatnonzero(seen)[examples[used >= 0]])

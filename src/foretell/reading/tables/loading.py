@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 import polars as pl
 
 from foretell.errors import InputError, quoted
 from foretell.reading.tables.cells import Cells, holds_times
 from foretell.reading.tables.columns import Column, Kind
-from foretell.reading.tables.filler import footer_rows, is_totals
 from foretell.reading.tables.frames import Typed
 from foretell.reading.tables.labels import is_text, new_categories
 from foretell.reading.tables.numbers import plain_numbers
 from foretell.reading.tables.rows import FILE_STRIDE, FILTERED, Rows
 from foretell.reading.tables.spellings import Spellings
-from foretell.reading.tables.table import Chunk, Hints, Table
+from foretell.reading.tables.table import Chunk, Table
+from foretell.reading.tables.totals import without_totals
 from foretell.reading.tables.where import Where
 
 
@@ -35,10 +36,11 @@ class Loader:
         table = section or self._tables[file]
         names = {key: table.require(column.name) for key, column in self.wanted.items()}
         where = Where(self._where, table, self._spellings.pattern) if self._where else None
-        hints = self._hints(table, names) | dict.fromkeys(where.columns if where else ())
-        for chunk, left_out in self._without_totals(table, names, hints, rows):
+        ids, labels = self._naming_columns(table, names)
+        hints = dict.fromkeys(ids) | self._hints(table, names) | dict.fromkeys(where.columns if where else ())
+        for chunk, left_out in without_totals(table, table.chunks(hints, rows), ids, labels):
             if where:
-                kept = where.holds(lambda name, chunk=chunk: self._cells(table, chunk, name), chunk.frame.height)  # type: ignore[misc]
+                kept = where.holds(partial(self._cells, table, chunk), chunk.frame.height)
                 left_out[FILTERED] = len(kept) - int(kept.sum())
                 chunk = chunk.keep(kept)
             typed = {
@@ -106,23 +108,10 @@ class Loader:
             return pl.Int64()
         return pl.Float64() if points and plain_numbers(sample, pl.Float64) is not None else None
 
-    def _without_totals(
-        self, table: Table, names: Mapping[str, str], hints: Hints, rows: int | None
-    ) -> Iterator[tuple[Chunk, Counter[str]]]:
-        """Each chunk, less the table's footer, and its first or last row if that holds totals."""
+    def _naming_columns(self, table: Table, names: Mapping[str, str]) -> tuple[list[str], list[str]]:
+        """The columns of ids and of labels. Where no id is wanted, a totals row is named in the first column."""
         ids, labels = ([names[k] for k, c in self.wanted.items() if c.kind is kind] for kind in (Kind.ID, Kind.LABEL))
-        chunks = (chunk for chunk in table.chunks(hints, rows) if chunk.frame.height)
-        chunk, edges = next(chunks, None), {0}
-        while chunk is not None:
-            following = next(chunks, None)
-            left_out: Counter[str] = Counter()
-            if following is None and -1 in table.edges and (remarks := footer_rows(chunk)):
-                left_out[f"the footer from {table.name}, row {chunk.numbers[-remarks]}"] = remarks
-                chunk = Chunk(chunk.frame[:-remarks], chunk.numbers[:-remarks])
-            for at in (at for at in table.edges if at in edges or (at == -1 and following is None)):
-                if is_totals(chunk.frame, at, ids, labels):
-                    left_out[f"the totals in {table.name}, row {chunk.numbers[at]}"] = 1
-                    rest = slice(1, None) if at == 0 else slice(-1)
-                    chunk = Chunk(chunk.frame[rest], chunk.numbers[rest])
-            yield chunk, left_out
-            chunk, edges = following, set()
+        first = table.columns[0]
+        if labels and not ids and first not in names.values() and table.sample.schema[first] == pl.String:
+            ids = [first]
+        return ids, labels

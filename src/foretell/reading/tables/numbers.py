@@ -24,6 +24,13 @@ def plain_numbers(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None
     return numbers if numbers.null_count() == text.null_count() else None
 
 
+def comma_numbers(text: pl.Series) -> pl.Series | None:
+    """The cells as Float64 if a decimal comma is all that sets them apart from plain numbers."""
+    if text.str.contains(POINT, literal=True).any():
+        return None
+    return plain_numbers(text.str.replace(COMMA, POINT, literal=True), pl.Float64)
+
+
 def number_readings(text: pl.Series) -> dict[str, pl.Series]:
     """The cells as Float64 under each decimal mark, null where that reading fails."""
     distinct = text.drop_nulls().unique(maintain_order=True)

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from foretell.errors import InputError, quoted
-from foretell.reading.tables.numbers import COMMA, POINT, number_readings, plain_numbers
+from foretell.reading.tables.numbers import COMMA, POINT, comma_numbers, number_readings, plain_numbers
 from foretell.reading.tables.table import Dialect, Table
 from foretell.reading.tables.times import DAY_FIRST, MONTH_FIRST, has_zone, spelling_of, time_readings, with_format
 
@@ -57,8 +57,10 @@ class Spellings:
         plain = plain_numbers(text, pl.Float64) if self.trusts_points(table, text.name) else None
         if plain is not None and self.saw_points(table, plain):
             return plain
-        readings = number_readings(text)
         key = (table.name, text.name)
+        if (self._dialect.decimal or self._marks.get(key)) == COMMA and (plain := comma_numbers(text)) is not None:
+            return plain
+        readings = number_readings(text)
         if self._dialect.decimal or (differ := _first_difference(readings)) is None:
             return readings[self._dialect.decimal or POINT]
         if key not in self._marks:

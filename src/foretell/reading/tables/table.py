@@ -37,6 +37,9 @@ class Chunk(NamedTuple):
     frame: pl.DataFrame
     numbers: range | Offsets
 
+    def part(self, rows: slice) -> "Chunk":
+        return Chunk(self.frame[rows], self.numbers[rows])
+
     def keep(self, kept: Flags) -> "Chunk":
         return self if kept.all() else Chunk(self.frame.filter(kept), as_array(self.numbers)[kept])
 
@@ -105,13 +108,9 @@ class Table(ABC):
                 name = f"{cell or 'column'}_{place}"
                 while name in taken or name in names:
                     name += "_"
-            names[name] = None
+            # Polars would take these for patterns. A name is matched without its padding, so a space does no harm.
+            names[name + " " * (name == "*" or (name.startswith("^") and name.endswith("$")))] = None
         return tuple(names)
-
-
-def pick(frame: pl.DataFrame, names: Sequence[str] | Hints) -> pl.DataFrame:
-    """Columns by their literal names: `select` would take "*" and "^a$" for patterns."""
-    return pl.DataFrame([frame.get_column(name) for name in names])
 
 
 @contextmanager

@@ -18,7 +18,7 @@ _CLOCK = re.compile(
 )
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep(?!t\\b)|oct|nov|dec)[a-z]{0,6}"
 _DIGITS = re.compile(r"\d\d")
-_SIGN_OF_TIME = re.compile(rf"\d[-/:T][\dW]|\d\. ?\d+\.|(?<![a-z])({_MONTH}|sept)", re.IGNORECASE)
+_SIGN_OF_TIME = re.compile(rf"\d[-/:T][\dW]|(\b|\d)Q[1-4]\b|\d\. ?\d+\.|(?<![a-z])({_MONTH}|sept)", re.IGNORECASE)
 _DATES = {
     r"\d{4}([-/.])\d\d?[-/.]\d\d?": "%Y{0}%m{0}%d",
     r"\d{4}([-/])\d\d?": "%Y{0}%m",
@@ -45,6 +45,7 @@ _RESPELLINGS = {
     r" ?(\[[\w/+-]+\]|\([\w ]+\))$": "",
     r"(\d{4}) [A-Z]{3,4}$|(?:UTC|GMT)([-+]\d\d)": "$1$2",
     r"^(\d\d?\.) (\d\d?\.) ": "$1$2",
+    **{rf"^(\d{{4}})[- ]?Q{n}$|^Q{n}[- ](\d{{4}})$": f"$1$2-{3 * n - 2:02}" for n in range(1, 5)},
 }
 
 

@@ -15,7 +15,7 @@ from foretell.reading.tables.columns import matching
 from foretell.reading.tables.filler import without_filler
 from foretell.reading.tables.header import ROWS_SEARCHED, find_header
 from foretell.reading.tables.stored import Stored, check_unpacked
-from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, pick, reading
+from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
 
 
 class Worksheet(Table):
@@ -38,7 +38,7 @@ class Worksheet(Table):
         return self._body.frame.height
 
     def chunks(self, hints: Hints, rows: int | None = None) -> Iterator[Chunk]:
-        yield Chunk(pick(self._body.frame, hints), self._body.numbers)
+        yield Chunk(self._body.frame.select(*hints), self._body.numbers)
 
 
 def _open(source: Path | bytes, name: str) -> fastexcel.ExcelReader:
