@@ -1,7 +1,7 @@
 """Deal rows into buckets, so that all rows of an episode meet in one."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from foretell.episodes.keys import stable_keys
 from foretell.kernels.compiling import Indices, Offsets
 from foretell.kernels.grouping import gather_rows
+from foretell.kernels.threads import in_threads
 from foretell.reading.grouping import group_rows
 from foretell.reading.plan import Plan
 from foretell.reading.tables.rows import Rows
@@ -24,22 +25,25 @@ def buckets_by_id(rows: Rows, plan: Plan, count: int, seed: int = 0) -> Indices:
     return (stable_keys(episodes.ids, seed) % np.uint64(count)).astype(np.int32).take(owners)
 
 
-def deal(rows: Rows, buckets: Indices, count: int) -> Iterator[tuple[int, int, bytes]]:
+def deal(rows: Rows, buckets: Indices, count: int) -> list[tuple[int, int, bytes]]:
     """For each bucket that gets rows: the bucket, how many it gets, and those rows packed with their positions."""
     offsets, index = np.zeros(count + 1, np.int64), np.empty(len(rows), np.int64)
     gather_rows(buckets, offsets, index)
     # Categories mean nothing outside the process that made them.
     frame = rows.frame.with_columns(pl.Series(_POSITION, rows.positions)).rechunk()[index]
     frame = frame.with_columns(pl.col(pl.Categorical).cast(pl.String))
-    for bucket in np.flatnonzero(np.diff(offsets)).tolist():
-        piece, packed = frame[int(offsets[bucket]) : int(offsets[bucket + 1])], io.BytesIO()
-        piece.write_ipc_stream(packed, compression="lz4")
-        yield bucket, piece.height, packed.getvalue()
+
+    def packed(bucket: int) -> tuple[int, int, bytes]:
+        piece, file = frame[int(offsets[bucket]) : int(offsets[bucket + 1])], io.BytesIO()
+        piece.write_ipc_stream(file, compression="lz4")
+        return bucket, piece.height, file.getvalue()
+
+    return in_threads(packed, np.flatnonzero(np.diff(offsets)).tolist())
 
 
 def gather(pieces: Iterable[bytes], like: Rows) -> Rows:
     """Packed pieces as rows in file order. All but the rows themselves is as in `like`."""
-    frames = [pl.read_ipc_stream(io.BytesIO(piece)) for piece in pieces]
+    frames = in_threads(pl.read_ipc_stream, list(pieces))
     if not frames:
         return like
     frame = pl.concat(frames, how="vertical_relaxed", rechunk=True)

@@ -14,7 +14,7 @@ from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.rows import Rows
 from foretell.reading.tables.source import Tables
 
-BATCH_ROWS = 2_000_000
+BATCH_ROWS = 1_000_000
 _VISITS_PER_PATH = 10
 
 

@@ -21,7 +21,7 @@ from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import Dialect, Table
 from foretell.reading.tables.times import DAY_FIRST, MONTH_FIRST, time_readings
 
-BATCH_ROWS = 2_000_000
+BATCH_ROWS = 1_000_000
 
 
 class Tables:
