@@ -7,7 +7,6 @@ from polars.testing import assert_frame_equal
 from small_logs import csv
 
 import foretell as ft
-from foretell.api.update import update
 from foretell.storage import ledger
 
 
@@ -136,7 +135,7 @@ def test_waiting_goes_on_until_the_time_that_is_given():
     head = "episode,time,state "
     estimate = ft.fit(csv(head + "1,2025-01-01,A 1,2025-01-03,done 2,2025-01-02,A"), "ce", time_until="done")
     assert estimate.update(csv(head + "3,2025-01-04,A"))["A"] == pytest.approx(4)
-    assert update(estimate, csv(head + "3,2025-01-04,A"), as_of="2025-01-05")["A"] == pytest.approx(6)
+    assert estimate.update(csv(head + "3,2025-01-04,A"), as_of="2025-01-05")["A"] == pytest.approx(6)
 
 
 @pytest.mark.parametrize(

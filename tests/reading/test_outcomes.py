@@ -23,6 +23,10 @@ def test_the_last_reward_of_an_unfinished_episode_is_not_used():
     assert log == [(["A", "B"], [2, 0], False), (["A", "B"], [1, 0], False), (["A"], [4], True)]
 
 
+def test_a_column_of_finished_flags_that_is_not_used_is_pointed_out():
+    assert "--finished done" in ft.read(csv("episode,state,reward,done 1,A,1,no")).origin.warnings[0]
+
+
 def test_weights_are_per_episode_and_zero_leaves_one_out():
     log = ft.read(csv("episode,state,reward,n 1,A,0,3 1,B,1, 2,C,0,0 3,A,0,0.5"), weight="n")
     assert log.weights.tolist() == [3, 0.5]

@@ -1,14 +1,11 @@
 """Fold new rows into a model."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
 from foretell.api.estimate import Estimate
-from foretell.episodes.episodes import Episodes
-from foretell.episodes.log import Sums
 from foretell.episodes.origin import Origin
 from foretell.errors import InputError
 from foretell.methods.catalogue import fit_log
@@ -18,28 +15,10 @@ from foretell.reading.options import FILE_OPTIONS, Options, flag
 from foretell.reading.plan import Plan, make_plan
 from foretell.reading.summary import Census, conclude, counted
 from foretell.reading.tables.rows import FILE_STRIDE, Rows
-from foretell.solving.tally import Tally
+from foretell.solving.chains import PartlySummed
 from foretell.storage.fingerprints import EPISODE, with_keys, with_prints
 from foretell.storage.ledger import REVIVABLE_ROWS, Ledger, assembled, ledger_of, portable, why_not_updatable
 from foretell.storage.overlap import Overlap
-
-
-@dataclass(frozen=True)
-class _SummedLog:
-    """A log of which some episodes are known only by their tally, which is all that a chain method asks for."""
-
-    settled: Tally | None
-    others: Episodes
-    origin: Origin
-
-    def fold(self, summarise: Callable[[Episodes], Sums]) -> Sums:
-        if self.settled is None:
-            return summarise(self.others)
-        settled = cast(Sums, self.settled)
-        return settled + summarise(self.others) if len(self.others) else settled
-
-    def batches(self) -> Iterator[Episodes]:
-        raise InputError("An updated model no longer has the rows of its settled episodes.")
 
 
 def update(estimate: Estimate, source: Any, **reading: Any) -> Estimate:
@@ -65,7 +44,7 @@ def update(estimate: Estimate, source: Any, **reading: Any) -> Estimate:
     met = frozenset(plan.options.targets + plan.options.ends)
     census = others.census + Census(ledger.counts, met)
     origin = conclude(plan, census, (note, *rows.notes))
-    values = fit_log(_SummedLog(ledger.tally, others.episodes, origin), estimate.method, estimate.settings)
+    values = fit_log(PartlySummed(ledger.tally, [others.episodes], origin), estimate.method, estimate.settings)
     return Estimate(values, origin, estimate.method, estimate.settings, ledger=ledger)
 
 

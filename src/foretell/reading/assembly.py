@@ -64,7 +64,7 @@ def assemble(sequences: Sequences, plan: Plan) -> Assembly:
 
 def _pick(sequences: Sequences, fates: Fates, kept: Offsets) -> tuple[Offsets, Offsets | None]:
     """The episodes' offsets, and the rows that they keep. One that is waiting has its last row twice."""
-    if fates.waited is None and np.array_equal(fates.lengths, sequences.lengths):
+    if fates.waited is None and (fates.lengths == sequences.lengths).all():
         return sequences.offsets, None
     waiting = np.zeros(len(kept), np.bool_) if fates.waited is None else fates.waited[kept] > 0
     lengths = fates.lengths[kept] + waiting

@@ -73,8 +73,10 @@ def find_clock(tables: Tables, options: Options, predicting: bool) -> Clock | No
     if clock is None:
         if asked and not predicting:
             option = "--time-until" if options.time_until else "--as-of" if options.as_of else "--abandon-after"
-            raise InputError(f"{option} needs each row's time, and {tables.names[0]} has no column \"time\" or "
-                             '"timestamp". Name the column with --order.')  # fmt: skip
+            raise InputError(
+                f"{option} needs each row's time, and {tables.names[0]} has no column of times under a usual name. "
+                "Name the column with --order."
+            )
         return None
     if not (asked or clock.dated):
         return None
@@ -93,8 +95,8 @@ def _clock_of(tables: Tables, options: Options) -> Clock | None:
     if tables.date_columns([column]):
         return Clock(key, unit, SECONDS[unit] * _MICROSECONDS, _MICROSECONDS)
     if not names_a_time(column):
-        return Clock(key, options.unit or ("steps" if column.casefold() == "step" else f"units of {column}"), 1.0,
-                     counts_steps=column.casefold() == "step")  # fmt: skip
+        steps = column.casefold() == "step"
+        return Clock(key, options.unit or ("steps" if steps else f"units of {column}"), counts_steps=steps)
     if (rate := _unix_rate(tables, column)) is None:
         return Clock(key, options.unit or f"units of {column}")
     if options.unit is None:

@@ -40,7 +40,7 @@ _CLASHES = {
     "won": ("outcome", "reaches", "time_until", "ends", "finished", "weight"),
     "path": ("panel", "state", "order", "clock", "next_state", "terminated", "truncated", "bin"),
     "panel": ("state", "order", "clock", "next_state", "terminated", "truncated"),
-    "next_state": ("feature", "time_until"),
+    "next_state": ("feature", "category", "time_until", "finished", "as_of", "abandon_after"),
     "by": ("feature", "category"),
     "finished": ("terminated", "truncated"),
 }
@@ -85,7 +85,7 @@ class Options:
     encoding: str | None = None
     separator: str | None = None
     date_format: str | None = None
-    sheet: str | None = None
+    sheet: str | int | None = None
     decimal: str | None = None
 
     @classmethod
@@ -161,6 +161,8 @@ def _parse(name: str, value: Any, default: Any) -> Any:
         return tuple(dict.fromkeys(map(_state_text, _several(value))))
     if isinstance(default, tuple):
         return tuple(dict.fromkeys(map(str, _several(value))))
+    if name == "sheet" and isinstance(value, int):
+        return value
     if isinstance(default, bool):
         return bool(value)
     if isinstance(value, list | tuple | set | Mapping):

@@ -100,7 +100,15 @@ def make_plan(tables: Tables, options: Options, *, predicting: bool = False) -> 
         raise InputError(f"Column {quoted(chosen.by)} is named in both --by and --state. Leave it out of --state.")
     wanted = _wanted(chosen) | _other_dates(tables, chosen, order_given=named.order is not None)
     clock = find_clock(tables, chosen, predicting)
-    return Plan(_as_asked_for(tables, chosen, options), wanted, tables.names, clock, predicting, absent)
+    doubts = () if predicting else _unused_flags(tables, chosen, wanted)
+    return Plan(_as_asked_for(tables, chosen, options), wanted, tables.names, clock, predicting, absent, doubts=doubts)
+
+
+def _unused_flags(tables: Tables, options: Options, wanted: dict[str, Column]) -> tuple[str, ...]:
+    column = tables.find("finished") or tables.find("done")
+    if column is None or options.marks_endings or options.targets or column in (each.name for each in wanted.values()):
+        return ()
+    return (f"Every episode counts as finished. If column {quoted(column)} says which are, add --finished {column}.",)
 
 
 def _as_asked_for(tables: Tables, found: Options, asked: Options) -> Options:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -47,7 +48,7 @@ class Sequences:
     def lasts(self) -> Offsets:
         return self.offsets[1:] - 1
 
-    @property
+    @cached_property
     def lengths(self) -> Offsets:
         return np.diff(self.offsets)
 

@@ -90,7 +90,7 @@ def settle(plan: Plan, found: Survey) -> Plan:
             "few visits have a known fate and longer pauses may go unseen. Export a longer period, name the other "
             "endings with --ends, or give --abandon-after (0 if every episode has ended)."
         )
-        plan = replace(plan, doubts=(doubt,))
+        plan = replace(plan, doubts=(*plan.doubts, doubt))
     return _with_silence(plan, silence)
 
 
