@@ -12,6 +12,7 @@ import foretell as ft
 from foretell.api.estimate import Estimate
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
+from foretell.solving.chains import PartlySummed
 
 
 class InBatches:
@@ -33,9 +34,10 @@ class InBatches:
 
 
 def assert_same_in_batches(log, method, count):
-    values = fit_log(InBatches(log, count), method, Settings())
-    table = Estimate(values, log.origin, method, Settings()).table
-    assert_frame_equal(table, ft.fit(log, method).table, rel_tol=1e-9, abs_tol=1e-9)
+    batches, whole = InBatches(log, count), ft.fit(log, method).table
+    for form in (batches, PartlySummed(None, batches.parts)):
+        table = Estimate(fit_log(form, method, Settings()), log.origin, method, Settings()).table
+        assert_frame_equal(table, whole, rel_tol=1e-9, abs_tol=1e-9)
 
 
 @pytest.mark.parametrize("method", ["auto", "mc", "mc-first", "ce"])

@@ -25,7 +25,7 @@ def tallying(method: str, settings: Settings) -> Tallying:
 
 
 def fit_chain(method: str, log: Log, settings: Settings) -> Values:
-    """Fit one of these methods. The log is only ever asked to `fold` a `Tallying`."""
+    """Fit one of these methods."""
     tally, solutions, errors = solve_log(log, tallying(method, settings))
     census = tally.census
     bounds = census.extremes.bounds(np.concatenate([each.value for each in solutions.values()]))

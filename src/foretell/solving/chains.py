@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from operator import add
+from typing import cast
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from foretell.episodes.episodes import Episodes
+from foretell.episodes.labels import Labels
 from foretell.episodes.log import Log
+from foretell.episodes.log import Sums as Mergeable
+from foretell.episodes.origin import Origin
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats
 from foretell.solving.groups import dealt, group_count
 from foretell.solving.reachability import on_a_cycle, reaches
@@ -37,18 +45,50 @@ class Solution:
         return np.where(self.known, self.value, np.nan)
 
 
+@dataclass(frozen=True)
+class PartlySummed:
+    """A log of which some finished episodes are known only by their tally, as in a saved model or a learner.
+
+    Unfinished episodes must be at hand, since they may have to be cut back.
+    """
+
+    summed: Tally | None
+    at_hand: list[Episodes]
+    origin: Origin = field(default_factory=Origin)
+
+    def fold(self, summarise: Callable[[Episodes], Mergeable]) -> Mergeable:
+        assert isinstance(summarise, Tallying)
+        tallies = [summarise(log) for log in self.at_hand if len(log) or self.summed is None]
+        if self.summed is not None:
+            tallies.insert(0, self.summed if summarise.grouped else replace(self.summed, grouped={}))
+        return cast(Mergeable, reduce(add, tallies))
+
+    def batches(self) -> Iterator[Episodes]:
+        raise InputError("This model keeps the sums of its finished episodes, not their rows.")
+
+
 def solve_log(log: Log, tallying: Tallying) -> tuple[Tally, dict[str, Solution], dict[str, Floats]]:
     """The log's tally; a solution of each kind; and, if asked for, each one's summed errors by state and group."""
-    # Rows in memory are quicker to read again, once the values are known, than to sum by group beforehand.
-    reread = tallying.grouped and isinstance(log, Episodes)
+    # To read the rows again, once the values are known, takes less time and memory than to keep sums by group.
+    reread = tallying.grouped and not isinstance(log, PartlySummed)
     seen, tally, used = _tallies(log, replace(tallying, grouped=False) if reread else tallying)
     discount = tallying.discount
     solutions = {kind: _solve(tally.totals[kind], seen.totals[kind], discount) for kind in tallying.kinds}
-    errors = {kind: sums.errors(solutions[kind].value, discount) for kind, sums in tally.grouped.items()}
-    if reread and isinstance(log, Episodes):
-        deals = dealt(log, group_count(len(log.labels), tally.totals["ce"].links.nnz))
-        errors = {kind: used.gathering(log, kind).errors(deals, each.value) for kind, each in solutions.items()}
-    return tally, solutions, errors
+    values = {kind: solution.value for kind, solution in solutions.items()}
+    if not reread:
+        return tally, solutions, {kind: sums.errors(values[kind], discount) for kind, sums in tally.grouped.items()}
+    groups = group_count(len(tally.labels), tally.totals["ce"].links.nnz)
+    errors = log.fold(partial(_errors, used, tally.labels, values, groups))
+    return tally, solutions, dict(zip(values, errors, strict=True))
+
+
+def _errors(tallying: Tallying, labels: Labels, values: dict[str, Floats], groups: int, batch: Episodes) -> Floats:
+    """A batch's summed errors by kind, state of the whole log, and group."""
+    places = slice(None) if batch.labels is labels else labels.locate(batch.labels)
+    deals, errors = dealt(batch, groups), np.zeros((len(values), len(labels), groups))
+    for at, (kind, value) in enumerate(values.items()):
+        errors[at, places] = tallying.gathering(batch, kind).errors(deals, value[places])
+    return errors
 
 
 def _tallies(log: Log, tallying: Tallying) -> tuple[Tally, Tally, Tallying]:

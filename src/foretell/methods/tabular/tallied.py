@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
-from foretell.episodes.origin import Origin
 from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.chains import fit_chain, tallying
 from foretell.methods.method import Settings
@@ -19,27 +16,10 @@ from foretell.methods.tabular.kept import Kept
 from foretell.methods.tabular.rows import Rows, numbered
 from foretell.methods.tabular.rule import SolvedRule
 from foretell.methods.values import Values
+from foretell.solving.chains import PartlySummed
 from foretell.solving.tally import Tally
 
 _MOST_WAITING = 1 << 18
-
-
-@dataclass(frozen=True)
-class _Seen:
-    """A log of which only the unfinished episodes are at hand, since only they can be cut back."""
-
-    finished: Tally | None
-    unfinished: list[Episodes]
-    origin: Origin = field(default_factory=Origin)
-
-    def fold(self, summarise: Callable[[Episodes], Any]) -> Any:
-        tallies = [summarise(log) for log in self.unfinished]
-        if self.finished is not None:
-            tallies.append(self.finished if getattr(summarise, "grouped", True) else replace(self.finished, grouped={}))
-        return sum(tallies[1:], tallies[0])
-
-    def batches(self) -> Iterator[Episodes]:
-        raise TypeError("A learner keeps the sums of its finished episodes, not the episodes.")
 
 
 class Tallied(SolvedRule):
@@ -93,4 +73,4 @@ class Tallied(SolvedRule):
     def _fit(self, labels: Labels, settings: Settings) -> Values:
         self._merge()
         tally = self.tally and self.tally.moved(np.arange(len(self.tally.labels), dtype=np.int32), labels)
-        return fit_chain(self.method, _Seen(tally, self.unfinished.logs(labels)), settings)
+        return fit_chain(self.method, PartlySummed(tally, self.unfinished.logs(labels)), settings)
