@@ -53,7 +53,6 @@ def as_workbook(rows, sheets=("log",)):
 
 
 def as_xes(rows):
-    pytest.importorskip("rustxes")
     traces = {}
     for episode, time, state, reward in rows:
         traces.setdefault(episode, []).append(

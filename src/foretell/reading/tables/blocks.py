@@ -1,5 +1,6 @@
 """A text file as blocks of whole rows in UTF-8, so that memory does not follow its size."""
 
+import codecs
 import io
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
@@ -13,14 +14,13 @@ from foretell.reading.tables.stored import Stored
 
 FIRST_BLOCK_BYTES = 1 << 17
 BLOCK_BYTES = 8 << 20
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def blocks(stored: Stored, encoding: str | None, quoting: bool) -> Generator[bytes, None, None]:
     """A small block and then large ones. With `quoting`, a line end between quotes does not end a block."""
     with stored.open() as file, decoding(stored.name, encoding):
         stream = _with_plain_lines(file, encoding)
-        block = _next_block(stream, FIRST_BLOCK_BYTES, quoting, stored.name).removeprefix(_BYTE_ORDER_MARK)
+        block = _next_block(stream, FIRST_BLOCK_BYTES, quoting, stored.name).removeprefix(codecs.BOM_UTF8)
         if b"\0" in block[:1000]:
             raise UnicodeError("it holds zero bytes, as UTF-16 and files that are not text do")
         while block:

@@ -2,12 +2,11 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
 from xml.parsers import expat
 
 import polars as pl
 
-from foretell.errors import InputError, import_extra
+from foretell.errors import InputError
 from foretell.reading.tables.frames import Typed
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import Table, reading
@@ -15,7 +14,6 @@ from foretell.reading.tables.table import Table, reading
 
 def xes_table(stored: Stored) -> Table:
     """One row per event. The attributes of its trace are the columns that start with `case:`."""
-    rustxes = import_extra("rustxes", "xes")
     with (
         reading(stored.name, "XES", expat.ExpatError, ValueError, LookupError),
         tempfile.TemporaryDirectory() as folder,
@@ -29,13 +27,15 @@ def xes_table(stored: Stored) -> Table:
             # The library takes only a path, and goes by its suffix.
             path = Path(folder, "log.xes")
             path.write_bytes(stored.read())
-        events = _import(rustxes, path)
+        events = _import(path)
     if events.is_empty():
         raise InputError(f"{stored.name} has no rows: no XES trace with an event was found in it.")
     return Typed(stored.name, events.select(sorted(events.columns)), first_row=1)
 
 
-def _import(rustxes: Any, path: Path) -> pl.DataFrame:
+def _import(path: Path) -> pl.DataFrame:
+    import rustxes
+
     try:
         events: pl.DataFrame = rustxes.import_xes(str(path), print_debug=False)[0]
     except (KeyboardInterrupt, SystemExit):
