@@ -143,6 +143,14 @@ def test_predict_and_save(order, tmp_path, streamed):
     assert_frame_equal(ft.load(tmp_path / "model").table, whole.table)
 
 
+def test_a_log_that_grows_between_passes_is_refused(tmp_path, streamed):
+    log = streamed(opening.open_log, saved(events("episode"), tmp_path, "log.csv"))
+    assert log.fold(len) == 300
+    saved(events("episode", episodes=301), tmp_path, "log.csv")
+    with pytest.raises(ft.InputError, match="changed"):
+        log.fold(len)
+
+
 def test_progress_is_reported(tmp_path, streamed):
     heard = []
     token = progress.listener.set(lambda *report: heard.append(report))

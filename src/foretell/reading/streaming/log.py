@@ -11,6 +11,7 @@ from typing import Any, cast
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Sums
 from foretell.episodes.origin import Origin
+from foretell.errors import InputError
 from foretell.reading.arranging import arrange
 from foretell.reading.assembly import assemble
 from foretell.reading.plan import Plan
@@ -85,6 +86,11 @@ class BatchedLog:
     def _conclude(self, found: _Pass) -> Origin:
         if not found.census.counts["rows"]:
             raise self._tables.loader(self.plan.wanted, self.plan.where).no_rows(found.left_out)
+        if self._origin is not None and self._origin.rows != found.census.counts["rows"]:
+            raise InputError(
+                f"{self.plan.sources[-1]} or another file of the log changed while it was in use. "
+                "A large log is read more than once, so fit a copy that is not being written to."
+            )
         self.plan = replace(self.plan, options=replace(self.plan.options, date_format=self._tables.date_format))
         self._origin = conclude(self.plan, found.census, left_out_notes(found.left_out))
         return self._origin

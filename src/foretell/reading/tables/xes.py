@@ -34,7 +34,7 @@ def xes_table(stored: Stored) -> Table:
 
 
 def _import(path: Path) -> pl.DataFrame:
-    import rustxes
+    import rustxes  # type: ignore[import-untyped, unused-ignore]
 
     try:
         events: pl.DataFrame = rustxes.import_xes(str(path), print_debug=False)[0]
