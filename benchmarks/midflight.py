@@ -4,7 +4,9 @@ Usage: python benchmarks/midflight.py [RUNS]. All logs are simulated, with stead
 """
 
 import sys
+from bisect import bisect_left
 from datetime import datetime
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -33,7 +35,7 @@ def exported(chain: dict, days: float, episodes: int, rng: np.random.Generator) 
             rows.append((episode, time, state))
             wait, moves = chain.get(state, (0, {}))
             time += rng.exponential(wait)
-            state = [*moves, None][np.searchsorted(np.cumsum([*moves.values()]), rng.random())]
+            state = [*moves, None][bisect_left([*accumulate(moves.values())], rng.random())]
     frame = pl.DataFrame(rows, ["episode", "time", "state"], orient="row").sort("time")
     return frame.with_columns(time=datetime(2025, 1, 1) + pl.duration(seconds=(pl.col("time") * 86_400).cast(int)))
 
@@ -59,7 +61,7 @@ def row(name: str, chain: dict, days: int, runs: int, **option: str) -> str:
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 600
     print("| Log | Unfinished | Intervals that hold the truth | True value | Mean estimate | If all had ended |")
     print("|---|--:|--:|--:|--:|--:|")
     for days in (45, 90):
