@@ -7,6 +7,7 @@ steps between states in the order in which the pass meets them. docs/cycles.md d
 import numpy as np
 
 from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel
+from foretell.kernels.rows import RowArrays
 from foretell.kernels.traces import fused
 
 # The columns of a table with one row per state, and of one with a row per edge i → j.
@@ -15,18 +16,9 @@ COUNT, STORED = range(2)
 
 
 @kernel
-def backward_td(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
-    table: Floats,
-    discount: float,
-    alpha: float,
-    decay: float,
-) -> float:
+def backward_td(rows: RowArrays, table: Floats, discount: float, alpha: float, decay: float) -> float:
     """V_i += α (r + γV'_j − V_i), with V'_j already updated: TD(1/n) if α = 1/n. Returns the largest |V|."""
+    states, rewards, starts, stops, finished = rows
     peak = 0.0
     for episode in range(len(starts)):
         ahead = 0.0 if finished[episode] else table[states[stops[episode]], VALUE]
@@ -42,18 +34,9 @@ def backward_td(
 
 
 @fused
-def td_nn(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
-    edges: Indices,
-    table: Floats,
-    edge_table: Floats,
-    discount: float,
-) -> None:
+def td_nn(rows: RowArrays, edges: Indices, table: Floats, edge_table: Floats, discount: float) -> None:
     """TD(n/n): Δ_i = (r + γV_j − V_i) / n_i + γ (n_ij / n_i) Δ_j, with V_j from before its update."""
+    states, rewards, starts, stops, finished = rows
     position = 0
     for episode in range(len(starts)):
         stop = stops[episode]
@@ -86,11 +69,7 @@ def _refresh(table: Floats, edge_table: Floats, keys: Offsets, edge: np.uint64, 
 
 @fused
 def corrected_td(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
+    rows: RowArrays,
     edges: Indices,
     table: Floats,
     edge_table: Floats,
@@ -105,6 +84,7 @@ def corrected_td(
     `ring` holds how many edges to refresh per step, how many are known, and whose turn it is. The refreshes follow
     each episode's pass, and go round the known edges. Returns whose turn it is next.
     """
+    states, rewards, starts, stops, finished = rows
     refresh, known, turn = ring
     position = 0
     for episode in range(len(starts)):
@@ -137,22 +117,12 @@ def corrected_td(
 
 
 @kernel
-def cut_back(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
-    table: Floats,
-    valued: Flags,
-    first_row: Offsets,
-    lost: Floats,
-    discount: float,
-) -> None:
+def cut_back(rows: RowArrays, table: Floats, valued: Flags, first_row: Offsets, lost: Floats, discount: float) -> None:
     """Move `stops` back until each unfinished episode stands at a state that will have a value when its turn comes.
 
     Below discount 1, a state to which the episode has returned has a value too: that of going round for ever.
     """
+    states, rewards, starts, stops, finished = rows
     for episode in range(len(starts)):
         start, stop = starts[episode], stops[episode]
         if not finished[episode] and not valued[states[stop]]:

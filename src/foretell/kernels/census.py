@@ -2,24 +2,17 @@
 
 import numpy as np
 
-from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, kernel
+from foretell.kernels.compiling import Floats, kernel
+from foretell.kernels.rows import RowArrays
 
 # The columns of a table with one row per state. LATEST numbers the last episode that visited it, from 1.
 VISITS, EPISODES, LATEST, ENDED = range(4)
 
 
 @kernel
-def count_on(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
-    weights: Floats,
-    table: Floats,
-    before: int,
-) -> float:
+def count_on(rows: RowArrays, weights: Floats, table: Floats, before: int) -> float:
     """Count episodes that follow `before` others; ENDED counts the visits of finished ones. Returns the largest |r|."""
+    states, rewards, starts, stops, finished = rows
     largest = 0.0
     for episode in range(len(starts)):
         serial, ended, weight = float(before + episode + 1), 1.0 * finished[episode], weights[episode]

@@ -6,7 +6,8 @@ A replacing trace starts afresh at the state's next visit t', so that (γλ)^(t'
 
 import numpy as np
 
-from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel
+from foretell.kernels.compiling import Floats, Indices, inlined, kernel
+from foretell.kernels.rows import RowArrays
 
 # The columns of a table with one row per state. The last two describe the state's next visit in this episode.
 VALUE, VISITS, INCREMENT, NEXT_ROW, NEXT_ERROR = range(5)
@@ -44,16 +45,10 @@ def _add_increments(
 
 @kernel
 def td_by_episode(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
-    table: Floats,
-    settings: tuple[float, float, float, float],
-    replacing: bool,
+    rows: RowArrays, table: Floats, settings: tuple[float, float, float, float], replacing: bool
 ) -> float:
     """Apply each episode's increments at its end, with each state's step size by then. Returns the largest |V|."""
+    states, rewards, starts, stops, finished = rows
     discount, lambda_, alpha, decay = settings
     peak = 0.0
     for episode in range(len(starts)):
@@ -72,20 +67,13 @@ def td_by_episode(
 
 @kernel
 def present(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
-    weights: Floats,
-    values: Floats,
-    settings: tuple[float, float, float],
-    replacing: bool,
+    rows: RowArrays, weights: Floats, values: Floats, settings: tuple[float, float, float], replacing: bool
 ) -> Floats:
     """The table after one presentation of episodes that lie in order. Its increments are b − A·values.
 
     `settings` holds γ, λ and a factor on the rewards, which leaves −A·values if it is 0.
     """
+    states, rewards, starts, stops, finished = rows
     table = np.zeros((len(values), 5))
     for state in range(len(values)):
         table[state, VALUE] = values[state]

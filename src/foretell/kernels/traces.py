@@ -9,13 +9,13 @@ and a step rewrites only its own state's (b, u). Before P gets so small that the
 into the states that have a trace, and traces too faint to matter are dropped. A trace survives only a few folds, so
 the folds cost a constant per visit.
 
-Episode e visits the rows from starts[e] up to stops[e], and then ends or stands at row stops[e]. The kernels take the
-number of traces that are already `active`. With `pause` they leave those of the last episode active in turn.
+The kernels take the number of traces that are already `active`. With `pause` they leave the last episode's active.
 """
 
 import numpy as np
 
-from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel, kernel_with
+from foretell.kernels.compiling import Floats, Indices, Offsets, inlined, kernel, kernel_with
+from foretell.kernels.rows import RowArrays
 
 # The columns of a table with one row per state. Between calls P is 1 and C is 0.
 VALUE, VISITS, TRACE, LISTED, WEIGHT, CLOCK = range(6)
@@ -58,11 +58,7 @@ def _fold(table: Floats, active: Indices, count: int, product: float, errors: fl
 
 @fused
 def td_lambda(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
+    rows: RowArrays,
     table: Floats,
     active: Indices,
     count: int,
@@ -80,6 +76,7 @@ def td_lambda(
         dutch          z_s ← z_s + α (1 − z_s)           δ = r + γv' − v_old;  V_s −= α (v − v_old);  v_old ← v'
         V += δ z;  z ← γλ z
     """
+    states, rewards, starts, stops, finished = rows
     discount, lambda_, alpha, decay = settings
     peak = 0.0
     for episode in range(len(starts)):
@@ -122,11 +119,7 @@ def td_lambda(
 
 @fused
 def hl_lambda(
-    states: Indices,
-    rewards: Floats,
-    starts: Offsets,
-    stops: Offsets,
-    finished: Flags,
+    rows: RowArrays,
     table: Floats,
     active: Indices,
     count: int,
@@ -140,6 +133,7 @@ def hl_lambda(
 
     The trace is E / N, which decays by γ. A state's N is its WEIGHT, as of the step in its CLOCK.
     """
+    states, rewards, starts, stops, finished = rows
     discount, lambda_, _, _ = settings
     peak = 0.0
     for episode in range(len(starts)):
@@ -176,7 +170,7 @@ def hl_lambda(
 
 @kernel
 def take_turns(
-    rows: tuple[Indices, Floats, Offsets, Offsets, Flags],
+    rows: RowArrays,
     turns: Offsets,
     first: int,
     table: Floats,
@@ -205,9 +199,9 @@ def take_turns(
             table[active[k], TRACE], table[active[k], LISTED] = pool[at + k, 1], 1.0
         stretch = states, rewards, starts[turn : turn + 1], stops[turn : turn + 1], finished[turn : turn + 1]
         if kind == HL:
-            count, clock, error = hl_lambda(*stretch, table, active, count, clock, pause, settings)
+            count, clock, error = hl_lambda(stretch, table, active, count, clock, pause, settings)
         else:
-            count, old_value, error = td_lambda(*stretch, table, active, count, old_value, pause, settings, kind)
+            count, old_value, error = td_lambda(stretch, table, active, count, old_value, pause, settings, kind)
         peak = max(peak, error)
         places[place, FIRST], places[place, COUNT], places[place, OLD_VALUE] = used, count, old_value
         for k in range(count):

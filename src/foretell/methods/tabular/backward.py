@@ -35,7 +35,7 @@ class BackwardTD(TableRule):
         self.step = step
 
     def learn(self, rows: Rows) -> None:
-        self.peak = max(self.peak, backward.backward_td(*rows.arrays, self.table, self.discount, *self.step))
+        self.peak = max(self.peak, backward.backward_td(rows.arrays, self.table, self.discount, *self.step))
 
 
 class DataOnly(TableRule):
@@ -63,7 +63,7 @@ class DataOnly(TableRule):
 
     def learn(self, rows: Rows) -> None:
         kept = rows._replace(stops=rows.stops.copy())
-        backward.cut_back(*kept.arrays, self.table, self.valued, self._first_row, self.lost, self.discount)
+        backward.cut_back(kept.arrays, self.table, self.valued, self._first_row, self.lost, self.discount)
         self.cut += int(np.count_nonzero(kept.stops != rows.stops))
         self._pass_back(kept)
 
@@ -94,7 +94,7 @@ class Averaging(DataOnly):
     """Backward TD(0) with step size 1/n: each state averages the values found after it."""
 
     def _pass_back(self, rows: Rows) -> None:
-        backward.backward_td(*rows.arrays, self.table, self.discount, *AVERAGE)
+        backward.backward_td(rows.arrays, self.table, self.discount, *AVERAGE)
 
 
 class TD1n(Averaging):
@@ -141,7 +141,7 @@ class TDnn(EdgeRule):
     acyclic = True
 
     def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:
-        backward.td_nn(*rows.arrays, edges, self.table, self.edge_table, self.discount)
+        backward.td_nn(rows.arrays, edges, self.table, self.edge_table, self.discount)
 
 
 class Corrected(EdgeRule):
@@ -153,7 +153,7 @@ class Corrected(EdgeRule):
 
     def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:
         ring = (self.refresh, known, max(self.turn, 0))
-        self.turn = backward.corrected_td(*rows.arrays, edges, self.table, self.edge_table, self.discount, keys, ring)
+        self.turn = backward.corrected_td(rows.arrays, edges, self.table, self.edge_table, self.discount, keys, ring)
 
 
 class Refreshed(Corrected):

@@ -37,7 +37,7 @@ class RunningCensus:
 
     def count(self, rows: Rows) -> float:
         """Count whole episodes. Returns the size of their largest reward."""
-        largest = count_on(*rows.arrays, rows.weights, self.table, self.serial)
+        largest = count_on(rows.arrays, rows.weights, self.table, self.serial)
         self.serial += len(rows.starts)
         self.total += float(rows.weights.sum())
         if not rows.finished.all():

@@ -69,7 +69,7 @@ class FixedPoint(SolvedRule):
 
     def _cut_back(self, rows: Rows, chain: Solution) -> Rows:
         scratch = np.zeros(self.size, np.int64), np.zeros(self.size)
-        backward.cut_back(*rows.arrays, np.zeros((0, 0)), chain.visits > 0, *scratch, 1.0)
+        backward.cut_back(rows.arrays, np.zeros((0, 0)), chain.visits > 0, *scratch, 1.0)
         return rows
 
     def _refine(self, rows: Rows, chain: Solution) -> Floats:
@@ -78,7 +78,7 @@ class FixedPoint(SolvedRule):
 
         def correction(values: Floats, paid: float) -> Floats:
             settings = (self.discount, self.lambda_, paid)
-            table = offline.present(*rows.arrays, rows.weights, np.array(values), settings, self.replacing)
+            table = offline.present(rows.arrays, rows.weights, np.array(values), settings, self.replacing)
             errors = table[:, offline.INCREMENT]
             return self.lambda_ * errors / visits + (1 - self.lambda_) * chain.system.spread(errors[:, None])[:, 0]
 

@@ -13,13 +13,11 @@ from foretell.episodes.arrays import running_offsets
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
+from foretell.kernels.rows import RowArrays
 
 
 class Rows(NamedTuple):
-    """Episode e visits the rows from starts[e] up to stops[e]. If it is not finished, it then stands at row stops[e].
-
-    Choosing some of the episodes, or cutting them short, copies no rows.
-    """
+    """`RowArrays` with weights and ids. Choosing some of the episodes, or cutting them short, copies no rows."""
 
     states: Indices
     rewards: Floats
@@ -36,8 +34,8 @@ class Rows(NamedTuple):
         return cls(log.states, log.rewards, log.offsets[:-1], stops, log.finished, weights, log.ids)
 
     @property
-    def arrays(self) -> tuple[Indices, Floats, Offsets, Offsets, Flags]:
-        """The first arguments of every learning kernel."""
+    def arrays(self) -> RowArrays:
+        """The first argument of every learning kernel."""
         return self.states, self.rewards, self.starts, self.stops, self.finished
 
     @property
@@ -98,7 +96,7 @@ class Gathered:
         self._stops.append(start + len(rewards))
         self._finished.append(finished)
 
-    def drain(self) -> tuple[Indices, Floats, Offsets, Offsets, Flags]:
+    def drain(self) -> RowArrays:
         """The arrays of the episodes so far, which are then forgotten."""
         arrays = (
             np.array(self.states, np.int32),

@@ -61,4 +61,4 @@ class TDByEpisode(TableRule):
         self.replacing = replacing
 
     def learn(self, rows: Rows) -> None:
-        self.peak = max(self.peak, offline.td_by_episode(*rows.arrays, self.table, self.settings, self.replacing))
+        self.peak = max(self.peak, offline.td_by_episode(rows.arrays, self.table, self.settings, self.replacing))

@@ -30,7 +30,7 @@ class TracedRule(TableRule):
         self.active = with_room(self.active, size + 1)
 
     def learn(self, rows: Rows) -> None:
-        *_, peak = traces.td_lambda(*rows.arrays, self.table, self.active, 0, 0.0, False, self.settings, self.kind)
+        *_, peak = traces.td_lambda(rows.arrays, self.table, self.active, 0, 0.0, False, self.settings, self.kind)
         self.peak = max(self.peak, peak)
 
     def value(self, state: int) -> float:
@@ -49,6 +49,6 @@ class HL(TracedRule):
 
     def learn(self, rows: Rows) -> None:
         _, self.clock, peak = traces.hl_lambda(
-            *rows.arrays, self.table, self.active, 0, self.clock, False, self.settings
+            rows.arrays, self.table, self.active, 0, self.clock, False, self.settings
         )
         self.peak = max(self.peak, peak)
