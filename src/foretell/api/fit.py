@@ -43,7 +43,7 @@ def fit(
         )
     with _opened(source, client, clustered, reading) as log:
         values = fit_log(log, row.name, settings)
-        return Estimate(values, log.origin, row.name, settings, log)
+        return Estimate(values, log.origin, row.name if values.model is None else "lstd", settings, log)
 
 
 def _opened(source: Any, client: Any, clustered: bool, reading: dict[str, Any]) -> AbstractContextManager[Log]:

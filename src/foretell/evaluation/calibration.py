@@ -6,9 +6,10 @@ import polars as pl
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
 from foretell.errors import ForetellError
-from foretell.evaluation.folds import folds, predictions, returns_of, row_weights
+from foretell.evaluation.folds import folds, predictions, returns_of
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
+from foretell.methods.visits import visit_weights
 
 _SAMPLE_ROWS = 500_000
 _FOLDS = 3
@@ -40,11 +41,11 @@ def calibration(log: Episodes, method: str, settings: Settings) -> pl.DataFrame 
             "episode": np.repeat(testing.episodes * _FOLDS + fold, held.lengths),
             "predicted": predictions(values, held),
             "observed": returns_of(held, settings.discount),
-            "weight": row_weights(held),
+            "weight": visit_weights(held),
         }
         parts.append(pl.DataFrame(rows).drop_nans())
     visits = pl.concat(parts) if parts else pl.DataFrame()
-    return _binned(visits) if visits.height and visits.unique("episode")["weight"].sum() >= 30 else None  # type: ignore[operator]
+    return _binned(visits) if visits.height and visits.unique("episode")["weight"].sum() >= 30 else None
 
 
 def _binned(visits: pl.DataFrame) -> pl.DataFrame:

@@ -10,10 +10,11 @@ from scipy.special import ndtri
 
 from foretell.episodes.episodes import Episodes
 from foretell.errors import InputError
-from foretell.evaluation.folds import Part, folds, predictions, returns_of, row_weights
+from foretell.evaluation.folds import Part, folds, predictions, returns_of
 from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
+from foretell.methods.visits import visit_weights
 from foretell.progress import report
 
 OVERALL_MEAN = "overall mean"
@@ -87,7 +88,7 @@ def _scores(candidates: Sequence[Candidate], fold_count: int) -> _Scores:
     judge = min(logs, key=lambda log: (log.features is not None, len(log.labels)))
     if not all(np.array_equal(log.offsets, judge.offsets) for log in logs):
         raise InputError("These state definitions end the episodes at different rows, so they cannot be compared.")
-    parts = []
+    parts: list[_Scores] = []
     for training, testing in folds(judge, fold_count):
         report("Comparing", len(parts), fold_count)
         parts.append(_fold_scores(candidates, judge, training, testing))
@@ -119,4 +120,4 @@ def _fold_scores(candidates: Sequence[Candidate], judge: Episodes, training: Par
 def _overall_mean(log: Episodes, discount: float) -> float:
     returns = returns_of(log, discount)
     told = ~np.isnan(returns)
-    return float(np.average(returns[told], weights=row_weights(log)[told])) if told.any() else np.nan
+    return float(np.average(returns[told], weights=visit_weights(log)[told])) if told.any() else np.nan

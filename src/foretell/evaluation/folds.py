@@ -10,8 +10,8 @@ from foretell.episodes.episodes import Episodes
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
-from foretell.methods.returns import discounted_returns
 from foretell.methods.values import Values
+from foretell.methods.visits import cut_offs, episode_weights, fold_weights, row_returns
 
 
 class Part(NamedTuple):
@@ -25,20 +25,9 @@ class Part(NamedTuple):
 
 
 def folds(log: Episodes, count: int) -> Iterator[tuple[Part, Part]]:
-    """Training and held-out parts, chosen by id and so the same in any order.
-
-    An episode of weight w is w episodes, which scatter over the folds.
-    """
-    order = np.argsort(log.keys, kind="stable")
-    weights = np.ones(len(log)) if log.weights is None else log.weights
-    copies = np.clip(np.floor(weights[order]) - 1, 0, 2**62).astype(np.int64)
-    first = weights[order] - copies
-    rng = np.random.default_rng(0)
-    for fold in range(count):
-        drawn = rng.binomial(copies, 1 / (count - fold))
-        copies -= drawn
-        held = np.empty(len(log))
-        held[order] = drawn + first * (np.arange(len(log)) % count == fold)
+    """Training and held-out parts."""
+    weights = episode_weights(log)
+    for held in fold_weights(log, count):
         training, testing = (Part(np.flatnonzero(w > 0), w[w > 0]) for w in (weights - held, held))
         if len(training.episodes) and len(testing.episodes):
             yield training, testing
@@ -50,18 +39,12 @@ def returns_of(log: Episodes, discount: float) -> Floats:
     An unfinished episode goes on with `mc`'s value among these same episodes. Scoring only the finished ones would
     favour whatever predicts the short episodes.
     """
-    last = log.offsets[1:] - 1
-    rewards, ends = log.rewards.copy(), np.zeros(len(log.rewards), np.bool_)
-    ends[last] = True
     if log.finished.all():
-        return np.asarray(discounted_returns(rewards, terminated=ends, discount=discount), np.float64)
-    stops = last[~log.finished]
-    ahead = fit_log(replace(log, features=None), "mc", Settings(discount, None)).value[log.states[stops]]
-    rewards[stops] = np.nan_to_num(ahead)
-    returns = np.asarray(discounted_returns(rewards, terminated=ends, discount=discount), np.float64)
-    untold = np.zeros(len(log), np.bool_)
-    untold[~log.finished] = np.isnan(ahead)
-    returns[np.repeat(untold, log.lengths)] = returns[stops] = np.nan
+        return row_returns(log, discount, 1.0)
+    ahead = fit_log(replace(log, features=None), "mc", Settings(discount, None)).value[log.states]
+    returns = row_returns(log, discount, 1.0, np.nan_to_num(ahead))
+    untold = ~log.finished & np.isnan(ahead[log.offsets[1:] - 1])
+    returns[np.repeat(untold, log.lengths)] = returns[cut_offs(log)] = np.nan
     return returns
 
 
@@ -72,7 +55,3 @@ def predictions(values: Values, log: Episodes) -> Floats:
     if values.labels is log.labels:
         return values.value[log.states]
     return np.append(values.value, np.nan)[values.labels.locate(log.labels)][log.states]
-
-
-def row_weights(log: Episodes) -> Floats:
-    return np.ones(len(log.states)) if log.weights is None else np.repeat(log.weights, log.lengths)

@@ -87,7 +87,7 @@ class Blend:
     @cached_property
     def _telling(self) -> Flags:
         """The states whose gap is evidence. Where the two agree by construction, as in a last state, it is none."""
-        return (self._gap != 0) & (self._gap_variance > 0)
+        return np.asarray((self._gap != 0) & (self._gap_variance > 0))
 
     @cached_property
     def _weight(self) -> tuple[Floats, Floats]:

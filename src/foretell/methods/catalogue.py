@@ -1,6 +1,7 @@
 """Every method, by name."""
 
 from contextlib import suppress
+from dataclasses import fields
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +11,7 @@ from foretell.errors import InputError, quoted, suggestion
 from foretell.methods.differences import with_differences
 from foretell.methods.method import Method, Settings
 from foretell.methods.values import Values
+from foretell.reading.options import Options
 
 # Imported only as far as needed, so that the default method does not wait for the learners.
 _FAMILIES = ("chains", "ordered")
@@ -28,7 +30,10 @@ def method_named(name: str) -> Method:
 
 
 def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keywords that were given for a method, and the rest. None stands for not given."""
+    """The keywords that were given for a method, and those for reading. None stands for not given."""
+    known = [*_OPTIONS, *(each.name for each in fields(Options))]
+    for name in options.keys() - known:
+        raise InputError(f"There is no option {quoted(name)}. {suggestion(name, ['discount', 'method', *known])}")
     given = {name: value for name, value in options.items() if value is not None}
     tuning = {name: given.pop(name) for name in _OPTIONS if name in given}
     if isinstance(tuning.get("alpha"), str):

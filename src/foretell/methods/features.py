@@ -12,9 +12,9 @@ from foretell.methods.feature_models.axes import Levels
 from foretell.methods.feature_models.penalised import Choice, LinearModel, fit_linear
 from foretell.methods.feature_models.regressors import RegressorModel, fit_regressor
 from foretell.methods.feature_models.summary import summarise
-from foretell.methods.feature_models.targets import episode_weights, row_returns, visit_weights
 from foretell.methods.method import Settings
 from foretell.methods.values import Values
+from foretell.methods.visits import episode_weights, row_returns, visit_weights
 
 OPTIONS = ("model", "lambda_", "penalty")
 MODELS = ("linear", "boosted")

@@ -8,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from foretell.episodes.episodes import Episodes
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats, Indices
 from foretell.kernels.summing import DealArrays, count_visits
 from foretell.kernels.threads import in_threads
 from foretell.solving.groups import undivided
+
+MAX_RETURN = 1e100
 
 
 class Extremes(NamedTuple):
@@ -26,6 +29,11 @@ class Extremes(NamedTuple):
 
     def widened(self, other: Extremes) -> Extremes:
         return Extremes(*(pick(a, b) for pick, a, b in zip((min, max, min, max, max), self, other, strict=True)))
+
+    def check(self) -> None:
+        """Refuse returns so large that their variance would overflow."""
+        if (largest := max(self.greatest_return, -self.least_return)) > MAX_RETURN:
+            raise InputError(f"An episode earns {largest:.3g}, and the limit is {MAX_RETURN:g}. Rescale the rewards.")
 
     def bounds(self, values: Floats) -> tuple[float, float]:
         """What values cannot lie outside: those of a win, draw or loss where that is all an episode earns."""

@@ -72,6 +72,7 @@ def solve_log(log: Log, tallying: Tallying) -> tuple[Tally, dict[str, Solution],
     # To read the rows again, once the values are known, takes less time and memory than to keep sums by group.
     reread = tallying.grouped and not isinstance(log, PartlySummed)
     seen, tally, used = _tallies(log, replace(tallying, grouped=False) if reread else tallying)
+    seen.census.extremes.check()
     discount = tallying.discount
     solutions = {kind: _solve(tally.totals[kind], seen.totals[kind], discount) for kind in tallying.kinds}
     values = {kind: solution.value for kind, solution in solutions.items()}

@@ -75,12 +75,12 @@ class Noise:
     def freedom(self) -> Floats:
         """The degrees of freedom of `variance`."""
         groups = self.influence.shape[1]
-        most = np.minimum(self.episodes - 1 + _BORROWED_EPISODES, groups - 1)
+        most: Floats = np.minimum(self.episodes - 1 + _BORROWED_EPISODES, groups - 1)
         if self.bounded:
             return most
         # Satterthwaite: where a few episodes make up most of the variance, it is that much less certain.
         shares = self.influence**2 / np.where(self.variance > 0, self.variance, 1)[:, None]
-        return np.clip(2 / np.maximum(sum_of_squares(shares) - 1 / groups, 2 / groups), 2, most)
+        return np.asarray(np.clip(2 / np.maximum(sum_of_squares(shares) - 1 / groups, 2 / groups), 2, most))
 
 
 def _typical_variance(squares: Floats, freedom: Floats, exposure: Floats) -> float:

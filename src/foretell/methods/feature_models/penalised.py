@@ -22,7 +22,7 @@ from foretell.kernels.compiling import Floats
 from foretell.kernels.feature_sums import add_bootstraps, add_gram
 from foretell.kernels.threads import in_threads
 from foretell.methods.feature_models.basis import Basis, has_many_levels
-from foretell.methods.feature_models.targets import fold_weights, row_returns, value_bounds, visit_weights
+from foretell.methods.visits import fold_weights, row_returns, value_bounds, visit_weights
 from foretell.progress import report
 
 LAMBDAS = (0.0, 0.5, 0.8, 1.0)

@@ -14,7 +14,7 @@ from foretell.errors import InputError, import_extra
 from foretell.kernels.compiling import Floats
 from foretell.methods.feature_models.axes import Axis, Knots, axis_tree, column_of, restore_axis
 from foretell.methods.feature_models.penalised import LinearModel
-from foretell.methods.feature_models.targets import fold_weights, row_returns, visit_weights
+from foretell.methods.visits import fold_weights, row_returns, visit_weights
 from foretell.progress import report
 
 _ROUNDS = 12
@@ -147,7 +147,7 @@ class _Boosting:
 
     def __init__(self, log: Episodes) -> None:
         self.booster = import_extra("sklearn.ensemble", "sklearn").HistGradientBoostingRegressor
-        self.weights, self.held = visit_weights(log), visit_weights(log, fold_weights(log)[0])
+        self.weights, self.held = visit_weights(log), visit_weights(log, next(fold_weights(log)))
         self.weighted = log.weights is not None
         self.trees: int | None = None
 

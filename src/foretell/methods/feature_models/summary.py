@@ -9,7 +9,7 @@ from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Floats
 from foretell.methods.feature_models.axes import Census, Knots, column_of
-from foretell.methods.feature_models.targets import episode_weights, visit_weights
+from foretell.methods.visits import episode_weights, visit_weights
 
 _RANGES = 10
 _LEVELS = 30

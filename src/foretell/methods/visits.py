@@ -1,12 +1,12 @@
-"""What the rows of a log are fitted to."""
+"""A log row by row: what each visit weighs, what it went on to earn, and which fold it falls in."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from foretell.episodes.episodes import Episodes
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.methods.returns import lambda_returns
-
-FOLDS = 5
 
 
 def episode_weights(log: Episodes) -> Floats:
@@ -36,15 +36,21 @@ def row_returns(log: Episodes, discount: float, lambda_: float, values: Floats |
     return lambda_returns(rewards, np.roll(values, -1), last, None, discount, lambda_)
 
 
-def fold_weights(log: Episodes) -> Floats:
-    """The weight of each episode (column) in each fold (row). The episodes that a weight stands for are dealt apart."""
-    # Whoever scores this fit splits by the keys' highest and lowest bits, so those are stirred into the others.
-    stirred = (log.keys ^ (log.keys >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    first = np.empty(len(log), np.int64)
-    first[np.argsort(stirred)] = np.arange(len(log)) % FOLDS
-    each, rest = np.divmod(episode_weights(log), FOLDS)
-    shares: Floats = each + np.clip(rest - (np.arange(FOLDS)[:, None] - first) % FOLDS, 0, 1)
-    return shares
+def fold_weights(log: Episodes, count: int = 5) -> Iterator[Floats]:
+    """For each fold, the weight that each episode has in it: dealt by id, and so the same in any order.
+
+    An episode of weight w is w episodes, which scatter over the folds.
+    """
+    order = np.argsort(log.keys, kind="stable")
+    weights = episode_weights(log)[order]
+    copies = np.clip(np.floor(weights) - 1, 0, 2**62).astype(np.int64)
+    first, rng = weights - copies, np.random.default_rng(0)
+    for fold in range(count):
+        drawn = rng.binomial(copies, 1 / (count - fold))
+        copies -= drawn
+        held = np.empty(len(log))
+        held[order] = drawn + first * (np.arange(len(log)) % count == fold)
+        yield held
 
 
 def value_bounds(log: Episodes, discount: float) -> tuple[float, float]:
