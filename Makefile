@@ -17,6 +17,7 @@ check: .venv/has-dev
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/agreement.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
