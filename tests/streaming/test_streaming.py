@@ -154,7 +154,7 @@ def test_a_log_that_grows_between_passes_is_refused(tmp_path, streamed):
 def test_progress_is_reported(tmp_path, streamed):
     heard = []
     token = progress.listener.set(lambda *report: heard.append(report))
-    streamed(ft.fit, saved(events("time"), tmp_path))
+    streamed(ft.fit, saved(events("time"), tmp_path), "mc", intervals=False)
     progress.listener.reset(token)
     done = [done for stage, done, _ in heard if stage == "Reading"]
     assert len(done) > 3 and done == sorted(done)
