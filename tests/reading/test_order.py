@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from small_logs import csv, read
+from small_logs import csv, listed, read
 
 import foretell as ft
 
@@ -119,3 +119,18 @@ def test_ids_that_start_again_in_each_file_need_saying_so(files):
     with pytest.raises(ft.InputError, match="--ids-per-file"):
         read(*files)
     assert paths(*files, ids_per_file=True) == ["AB", "C", "DE"]
+
+
+@pytest.mark.parametrize("twist", ["none", "an id comes back", "padded id", "falls at a chunk's edge"])
+def test_long_runs_of_one_id_read_as_shuffled_rows_do(twist):
+    row = pl.int_range(6000, eager=True)
+    log = pl.DataFrame({"episode": "a long id, number " + (row // 7).cast(pl.String), "step": row, "state": row % 5})
+    log = log.with_columns(reward=row)
+    if twist == "an id comes back":
+        log[5000, "episode"] = log[3, "episode"]
+    elif twist == "padded id":
+        log[1000, "episode"] += " "
+    elif twist == "falls at a chunk's edge":
+        log[2500, "step"], log[2499, "step"] = 2499, 2500
+    chunked = pl.concat([log[:2500], log[2500:]], rechunk=False)
+    assert sorted(listed(ft.read(chunked))) == sorted(listed(ft.read(log.sample(fraction=1, shuffle=True, seed=0))))

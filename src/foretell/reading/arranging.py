@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foretell.kernels.compiling import Indices
 from foretell.kernels.threads import in_threads, spans
 from foretell.reading.clock import ticks
 from foretell.reading.coding import Coded
@@ -53,19 +52,18 @@ def _layout(rows: Rows, plan: Plan) -> Sequences:
     if options.panel:
         return from_panel(rows, plan)
     if plan.id_keys:
-        layout = order_rows(*group_rows(rows, plan), rows, plan)
+        layout = order_rows(group_rows(rows, plan), rows, plan)
     elif plan.runs_on:
-        layout = order_rows(*_whole_files(rows), rows, replace(plan, options=replace(options, ids_per_file=True)))
+        layout = order_rows(_whole_files(rows), rows, replace(plan, options=replace(options, ids_per_file=True)))
     else:
         return single_rows(rows)
     return from_transitions(layout, rows, plan) if options.next_state or options.terminated else layout
 
 
-def _whole_files(rows: Rows) -> tuple[Sequences, Indices]:
+def _whole_files(rows: Rows) -> Sequences:
     files = rows.files()
     starts = np.flatnonzero(np.diff(files, prepend=-1))
-    runs = Sequences(np.append(starts, len(rows)), pl.DataFrame({"file": files[starts]}), None, locate=rows.place)
-    return runs, np.arange(len(runs), dtype=np.int32).repeat(runs.lengths)
+    return Sequences(np.append(starts, len(rows)), pl.DataFrame({"file": files[starts]}), None, locate=rows.place)
 
 
 def _in_lower_case(cells: Cells) -> Cells:

@@ -9,6 +9,7 @@ import polars as pl
 from foretell.kernels.compiling import Hashes, Indices, Offsets
 from foretell.kernels.grouping import gather_rows
 from foretell.kernels.ids import absorb_numbers, absorb_views, mark_changes
+from foretell.kernels.threads import in_threads
 from foretell.reading.coding import Numbering
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
@@ -30,47 +31,60 @@ class _Numbered(NamedTuple):
     """Whether every id is known to need no tidying."""
 
 
-def group_rows(rows: Rows, plan: Plan) -> tuple[Sequences, Indices]:
-    """The episodes by first appearance, each with its rows in file order; and the episode of each loaded row."""
+def group_rows(rows: Rows, plan: Plan) -> Sequences:
+    """The episodes by first appearance, each with its rows in file order."""
     names = dict(zip(plan.id_keys, plan.options.episode, strict=True))
     ids = rows.frame.select(*names)
     if plan.ids_per_file:
         ids = ids.with_columns(file=rows.files())
         names["file"] = "file of " + ", ".join(names.values())
-    codes, firsts, distinct, plain = _numbered(ids)
+    # Where an episode's rows stand together, only the first of each run needs a number.
+    heads, numbered = _runs(ids) if _comes_in_runs(ids) else (None, ids)
+    codes, firsts, distinct, plain = _numbered(numbered)
+    firsts = firsts if heads is None else heads[firsts]
     if not plain and not (tidied := distinct.select(map(tidy, distinct.iter_columns()))).equals(distinct):
         for column in tidied.iter_columns():
             if column.has_nulls():
                 rows.refuse_empty(column.name, int(firsts[column.is_null().arg_max()]))
         merged = _numbered(tidied)
         codes, firsts, distinct = merged.codes[codes], firsts[merged.firsts], merged.distinct
-    if (codes[1:] < codes[:-1]).any():
-        offsets, index = np.zeros(distinct.height + 1, np.int64), np.empty(len(codes), np.int64)
-        gather_rows(codes, offsets, index)
-        return Sequences(offsets, distinct.rename(names), index, locate=rows.place), codes
-    return Sequences(np.append(firsts, len(codes)), distinct.rename(names), None, locate=rows.place), codes
+    if not (codes[1:] < codes[:-1]).any():
+        return Sequences(np.append(firsts, ids.height), distinct.rename(names), None, locate=rows.place)
+    owners = codes if heads is None else codes.repeat(np.diff(heads, append=ids.height))
+    offsets, index = np.zeros(distinct.height + 1, np.int64), np.empty(len(owners), np.int64)
+    gather_rows(owners, offsets, index)
+    return Sequences(offsets, distinct.rename(names), index, locate=rows.place, scattered=owners)
 
 
 def _numbered(ids: pl.DataFrame) -> _Numbered:
     """Ids are told apart by 96 bits of hash: among 2³¹ of them, the chance that any two are merged is 3 in 10¹¹."""
     numbering, codes = Numbering(), np.empty(ids.height, np.int32)
-    firsts, distinct, plain, in_runs = [np.empty(0, np.int64)], [ids.clear()], True, True
+    firsts, distinct, plain = [np.empty(0, np.int64)], [ids.clear()], True
     for span in _spans(ids):
         part = ids[span]
-        # Where an episode's rows stand together, only the first of each run needs a hash.
-        heads = _run_starts(part) if in_runs else None
-        hashed = part if heads is None else part[heads]
-        highs, lows = np.zeros((2, hashed.height), np.uint64)
-        for column in hashed.iter_columns():
+        highs, lows = np.zeros((2, part.height), np.uint64)
+        for column in part.iter_columns():
             plain &= _absorb(column, highs, lows)
-        found = codes[span][: hashed.height]
-        fresh = numbering.add(highs, lows, found)
-        if heads is not None:
-            codes[span] = found.repeat(np.diff(heads, append=part.height))
-        firsts.append(span.start + (fresh if heads is None else heads[fresh]))
-        distinct.append(hashed[fresh])
-        in_runs = int(np.count_nonzero(np.diff(codes[span][:_GLANCE]))) < _GLANCE // 2
+        fresh = numbering.add(highs, lows, codes[span])
+        firsts.append(span.start + fresh)
+        distinct.append(part if len(fresh) == part.height else part[fresh])
     return _Numbered(codes, np.concatenate(firsts), pl.concat(distinct, rechunk=True), plain)
+
+
+def _comes_in_runs(ids: pl.DataFrame) -> bool:
+    """Whether it looks worth finding the runs, by a glance at the middle of the log."""
+    return ids.height > 2 * _GLANCE and len(_run_starts(ids.slice(ids.height // 2, _GLANCE))) < _GLANCE // 2
+
+
+def _runs(ids: pl.DataFrame) -> tuple[Offsets, pl.DataFrame]:
+    """Where runs of one id start, and their ids. A run may be cut in two."""
+
+    def within(span: slice) -> tuple[Offsets, pl.DataFrame]:
+        heads = _run_starts(part := ids[span])
+        return span.start + heads, part[heads]
+
+    heads, parts = zip(*in_threads(within, _spans(ids)), strict=True)
+    return np.concatenate(heads), pl.concat(parts, rechunk=True)
 
 
 def _spans(frame: pl.DataFrame) -> list[slice]:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from foretell.errors import InputError, quoted
-from foretell.kernels.compiling import Indices, Offsets
+from foretell.kernels.compiling import Offsets
 from foretell.kernels.grouping import count_directions, sort_short_episodes
 from foretell.reading.clock import names_a_time
 from foretell.reading.plan import Plan
@@ -17,10 +17,10 @@ from foretell.reading.tables.rows import Rows
 _SHORT = 100
 
 
-def order_rows(grouped: Sequences, owners: Indices, rows: Rows, plan: Plan) -> Sequences:
-    """The same episodes, with their rows in order. `owners` has the episode of each loaded row."""
+def order_rows(grouped: Sequences, rows: Rows, plan: Plan) -> Sequences:
+    """The same episodes, with their rows in order."""
     if "order" in plan.wanted:
-        grouped = _sorted(grouped, owners, rows.frame["order"], reverse_ties=plan.options.ties == "reverse")
+        grouped = _sorted(grouped, rows.frame["order"], reverse_ties=plan.options.ties == "reverse")
     if len(plan.sources) > 1 and not plan.ids_per_file:
         _check_files(grouped, rows, plan)
     for key in plan.wanted:
@@ -39,13 +39,13 @@ def _sort_keys(column: pl.Series) -> Offsets:
     return keys
 
 
-def _sorted(grouped: Sequences, owners: Indices, column: pl.Series, reverse_ties: bool) -> Sequences:
+def _sorted(grouped: Sequences, column: pl.Series, reverse_ties: bool) -> Sequences:
     parts = [_sort_keys(chunk) for chunk in column.get_chunks()]
-    falls, ties = _directions(parts, owners, len(grouped))
-    counts = grouped.counts + Counter(falls=falls, rises=len(owners) - len(grouped) - falls - ties)
+    falls, ties = _directions(parts, grouped)
+    counts = grouped.counts + Counter(falls=falls, rises=len(column) - len(grouped) - falls - ties)
     if not (falls or (ties and reverse_ties)):
         return replace(grouped, counts=counts + Counter(ties=ties))
-    offsets, index = grouped.offsets, grouped.loaded_rows(np.arange(len(owners)))
+    offsets, index = grouped.offsets, grouped.loaded_rows(np.arange(len(column)))
     if reverse_ties:
         index = index[np.repeat(grouped.starts + grouped.lasts, grouped.lengths) - np.arange(len(index))]
     keys = np.concatenate(parts).take(index)
@@ -58,12 +58,22 @@ def _sorted(grouped: Sequences, owners: Indices, column: pl.Series, reverse_ties
     return replace(grouped, index=index, counts=counts + Counter(ties=ties))
 
 
-def _directions(parts: list[Offsets], owners: Indices, episodes: int) -> tuple[int, int]:
+def _directions(parts: list[Offsets], grouped: Sequences) -> tuple[int, int]:
     """How often the key falls, and how often it stays the same, from one row of an episode to its next in the file."""
-    latest, start, falls, ties = np.full(episodes, np.iinfo(np.int64).min), 0, 0, 0
-    for keys in parts:
-        fell, tied = count_directions(keys, owners[start : start + len(keys)], latest)
-        start, falls, ties = start + len(keys), falls + fell, ties + tied
+    start = falls = ties = 0
+    if (owners := grouped.scattered) is not None:
+        latest = np.full(len(grouped), np.iinfo(np.int64).min)
+        for keys in parts:
+            fell, tied = count_directions(keys, owners[start : start + len(keys)], latest)
+            start, falls, ties = start + len(keys), falls + fell, ties + tied
+        return falls, ties
+    continues, before = grouped.continues(), parts[0][:0]
+    for keys in filter(len, parts):
+        for run in (np.append(before, keys[0]), keys):  # the step from the part before, then those within this one
+            inside = continues[start : (start := start + len(run) - 1)]
+            falls += int(np.count_nonzero((run[1:] < run[:-1]) & inside))
+            ties += int(np.count_nonzero((run[1:] == run[:-1]) & inside))
+        before = keys[-1:]
     return falls, ties
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from foretell.errors import quoted
-from foretell.kernels.compiling import Flags, Floats, Offsets
+from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
 from foretell.reading.coding import Coded
 
 Cells = Coded | Floats
@@ -36,6 +36,8 @@ class Sequences:
     """What the summary should know about the arranging."""
     locate: Callable[[int], str] = str
     """Where a loaded row stands in its file."""
+    scattered: Indices | None = None
+    """The episode of each loaded row, where `group_rows` found episodes interleaved."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -51,6 +53,11 @@ class Sequences:
     @cached_property
     def lengths(self) -> Offsets:
         return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Indices:
+        """The episode of each loaded row, as `group_rows` leaves them."""
+        return np.arange(len(self), dtype=np.int32).repeat(self.lengths) if self.scattered is None else self.scattered
 
     def numbers(self, key: str) -> Floats:
         """A column as numbers; for labels, their codes."""

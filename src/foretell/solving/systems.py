@@ -95,7 +95,7 @@ def _stages(matrix: csr_array, component: Offsets) -> Iterator[tuple[int, int, c
     large = np.flatnonzero(sizes > _SMALL_LOOP)
     for first, last in pairwise(sorted({0, len(sizes), *large, *(large + 1)})):
         start, stop = bounds[first], bounds[last]
-        block = matrix[start:stop, start:stop]
+        block = matrix if len(sizes) == 1 else matrix[start:stop, start:stop]
         biggest = sizes[first:last].max()
         solver = cyclic_solver(block) if biggest > _SMALL_LOOP else ordered_solver(block, acyclic=biggest == 1)
-        yield start, stop, matrix[start:stop, :start], solver
+        yield start, stop, matrix[start:stop, :start] if start else csr_array((stop, 0)), solver

@@ -20,7 +20,8 @@ _CHECK_SEED = 0x243F6A8885A308D3
 
 def with_keys(rows: Rows, plan: Plan) -> pl.DataFrame:
     """The rows' frame, with each one's position and the hashes of its id. Only `key` depends on --ids-per-file."""
-    grouped, owners = group_rows(rows, plan)
+    grouped = group_rows(rows, plan)
+    owners = grouped.owners
     check = stable_keys(grouped.ids[:, : len(plan.id_keys)], _CHECK_SEED)
     return rows.frame.with_columns(key=stable_keys(grouped.ids)[owners], check=check[owners], position=rows.positions)
 

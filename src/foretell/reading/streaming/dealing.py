@@ -20,9 +20,9 @@ _POSITION = "position"
 
 def buckets_by_id(rows: Rows, plan: Plan, count: int, seed: int = 0) -> Indices:
     """Each row's bucket, from a hash of its id. Another `seed` deals them independently."""
-    episodes, owners = group_rows(rows, plan)
+    episodes = group_rows(rows, plan)
     # The seed differs from that of `Episodes.keys`, or a bucket would hold only some of the folds.
-    return (stable_keys(episodes.ids, seed) % np.uint64(count)).astype(np.int32).take(owners)
+    return (stable_keys(episodes.ids, seed) % np.uint64(count)).astype(np.int32).take(episodes.owners)
 
 
 def deal(rows: Rows, buckets: Indices, count: int) -> list[tuple[int, int, bytes]]:

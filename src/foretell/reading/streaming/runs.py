@@ -23,7 +23,7 @@ def find_cuts(batches: Iterable[Rows], plan: Plan) -> Offsets | None:
     seen: list[Hashes] = []
     latest, unchecked = None, 0
     for rows in filter(len, batches):
-        episodes, _ = group_rows(rows, plan)
+        episodes = group_rows(rows, plan)
         if episodes.index is not None:
             return None
         keys = stable_keys(episodes.ids)

@@ -122,5 +122,5 @@ class Spilled:
 
     def _debuts(self, rows: Rows) -> Offsets:
         """For each row, the position at which its episode first appears."""
-        episodes, owners = group_rows(rows, self._plan)
-        return rows.positions[episodes.loaded_rows(episodes.starts)].take(owners)
+        episodes = group_rows(rows, self._plan)
+        return rows.positions[episodes.loaded_rows(episodes.starts)].take(episodes.owners)
