@@ -84,3 +84,18 @@ def test_a_failed_save_leaves_the_old_model_whole(model, mishap, status):
     if status == 1:
         assert "Nothing was changed" in run.stderr
         assert list(model.parent.iterdir()) == [model]
+
+
+def test_a_version_1_estimate_opens_and_takes_new_rows():
+    """It was fitted to the first 300 rows."""
+    old = ft.load(SAVED / "estimate-1.foretell")
+    assert old["pricing"] == 0.2203760073959949
+    assert old.table.filter(page="pricing")["visits"].item() == 31
+    whole = ft.fit(SAVED / "funnel.csv", episode="user", state="page", reaches="paid", ends="left")
+    assert_frame_equal(old.update(SAVED / "funnel.csv").table, whole.table, rel_tol=1e-9, abs_tol=1e-9)
+
+
+def test_a_version_1_model_of_features_opens():
+    rows = pl.DataFrame({"page": ["trial", "blog"], "hour": [3, 20]})
+    predicted = ft.load(SAVED / "features-1.foretell").predict(rows)["value"]
+    assert predicted.to_list() == pytest.approx([0.303106237032202, 0.03870685099749762])

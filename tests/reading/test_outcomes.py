@@ -118,3 +118,10 @@ def test_the_summary_says_why_all_episodes_count_as_ended(text, reason):
 def test_faults_are_named(text, options, message):
     with pytest.raises(ft.InputError, match=message):
         read(text, **options)
+
+
+@pytest.mark.parametrize("totals", ["Total,A,9 3,B,2", "Subtotal,Subtotal,9 3,B,2 Subtotal,Subtotal,2 4,B,2"])
+def test_totals_amid_the_rows_are_left_out(totals):
+    log = ft.read(csv(f"episode,state,reward 1,A,4 2,A,5 {totals} sum,B,1 sum,B,1"))
+    assert ft.fit(log, "mc-first").table.select("state", "value").rows() == [("A", 4.5), ("B", 2)]
+    assert "of totals" in " ".join(log.origin.notes)

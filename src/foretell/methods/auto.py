@@ -81,7 +81,9 @@ class Blend:
     @cached_property
     def _gap_variance(self) -> Floats:
         # If `ce` is right, `mc` varies about it. That is the floor: a run with no win in it shows no spread of its own.
-        if_markov = self.mc_noise.dispersion * room(self.ce.value, self.bounds) - self.ce_noise.variance
+        # The room halfway between them counts too, or one lucky episode in an unpromising state would look like proof.
+        space = np.maximum(room(self.ce.value, self.bounds), room(self.ce.value - self._gap / 2, self.bounds))
+        if_markov = self.mc_noise.dispersion * space - self.ce_noise.variance
         return np.maximum(np.maximum(sum_of_squares(self._gap_influence), if_markov), (1e-6 * self._gap) ** 2)
 
     @cached_property

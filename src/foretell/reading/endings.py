@@ -13,6 +13,7 @@ from foretell.kernels.compiling import Flags, Floats, Offsets
 from foretell.reading.coding import Coded
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Cells, Sequences
+from foretell.reading.tables.totals import name_totals
 
 _SHOW_AN_END = {"episode", "finished", "terminated", "outcome", "reward", "won"}
 
@@ -50,6 +51,8 @@ def find_endings(sequences: Sequences, plan: Plan) -> Fates:
         fates.finished = fates.flagged.copy()
     elif options.ends or options.time_until or plan.absent & _SHOW_AN_END:
         fates.finished[:] = False
+    if plan.id_keys:
+        _leave_out_totals(sequences, fates)
     if options.targets or options.ends:
         _cut_before_endings(sequences, plan, fates)
     if sequences.landed is not None:
@@ -85,6 +88,19 @@ def _flagged(sequences: Sequences, plan: Plan) -> Flags | None:
             "Check --order, or add the column that tells the two episodes apart to --episode."
         )
     return flags[sequences.lasts]
+
+
+def _leave_out_totals(sequences: Sequences, fates: Fates) -> None:
+    """Totals amid the rows: an id such as "Total" that has a single row, or whose state is called so too."""
+    suspect, cells = sequences.lengths == 1, sequences.columns.get("state0")
+    if isinstance(cells, Coded) and (named := name_totals(cells.values)).any():
+        suspect |= named[cells.codes[sequences.starts]]
+    suspects = np.flatnonzero(suspect)
+    totals = suspects[np.logical_or.reduce([name_totals(ids) for ids in sequences.ids[suspects].iter_columns()])]
+    if len(totals):
+        fates.counts["totals"] = int(fates.lengths[totals].sum())
+        fates.lengths = fates.lengths.copy()
+        fates.lengths[totals] = 0
 
 
 def _rows_until(sequences: Sequences, time: float) -> Offsets:

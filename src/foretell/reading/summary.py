@@ -137,6 +137,7 @@ def _count_notes(plan: Plan, counts: Counter[str]) -> Iterator[str]:
     notes = {
         "ended at once": ("episode", "Left out {} whose first row is already an ending."),
         "after ending": ("row", "Left out {} after an ending."),
+        "totals": ("row", 'Left out {} of totals: the id is "Total" or the like.'),
         "weightless": ("episode", "Left out {} of weight 0."),
         "blank": ("row", "Left out {} with no period filled in."),
         "unearned": ("episode", "In {}, the reward on the first row comes before any state and is not counted."),

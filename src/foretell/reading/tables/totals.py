@@ -4,8 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
+from foretell.kernels.compiling import Flags
+from foretell.reading.tables.labels import is_text
 from foretell.reading.tables.table import Chunk, Table
 
 _TOTAL = re.compile(
@@ -39,6 +42,13 @@ def without_totals(
                 break
         yield chunk, left_out
         chunk, at_top = following, False
+
+
+def name_totals(cells: pl.Series) -> Flags:
+    """Which cells say "Total" or the like."""
+    if not is_text(cells.dtype):
+        return np.zeros(len(cells), np.bool_)
+    return cells.cast(pl.String).str.contains(f"(?i)^(?:{_TOTAL.pattern})$").fill_null(False).to_numpy()
 
 
 def _is_totals(frame: pl.DataFrame, at: int, ids: Sequence[str], labels: Sequence[str], may_be_nameless: bool) -> bool:
