@@ -1,8 +1,10 @@
 """The tables of docs/auto.md: how `auto` does on simulated logs. Usage: python benchmarks/auto_accuracy.py [RUNS]"""
 
+import os
 import sys
 from collections import Counter
 from itertools import product
+from multiprocessing import get_context
 
 import numpy as np
 from hidden_history import MERGED, TASKS, trial
@@ -56,7 +58,10 @@ def overall(title: str, cases: list[Counter]) -> str:
 
 
 def main(runs: int) -> None:
-    cases = {key: scored(*key, runs) for key in product(TASKS, MERGED, (100, 1000), (False, True))}
+    keys = list(product(TASKS, MERGED, (100, 1000), (False, True)))
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with get_context("spawn").Pool() as pool:
+        cases = dict(zip(keys, pool.starmap(scored, [(*key, runs) for key in keys], chunksize=1), strict=True))
 
     print("| Logs | Cases | Error, geometric mean | Error, worst | Coverage | Coverage, worst | Width | Any flag |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")

@@ -88,7 +88,9 @@ def test_totals_of_a_panel_and_below_one_another(saved, events):
 
 def test_names_with_spaces_or_signs_above_a_blank_row(saved):
     assert open_tables(saved("Case ID,Activity Name\n\nu,A\nv,B\n")).columns == ("Case ID", "Activity Name")
-    assert len(ft.read(saved("*,^a$,reward\n1,A,1\n"), episode="*", state="^a$")) == 1
+    assert len(ft.read(saved("*,^a,reward\n1,A,1\n"), episode="*", state="^a")) == 1
+    with pytest.raises(ft.InputError, match="Rename the column"):
+        ft.fit(saved("episode,^a$,reward\n1,A,1\n"), state="^a$")
 
 
 def test_a_totals_row_is_reported_and_a_state_may_be_called_total(saved, events):

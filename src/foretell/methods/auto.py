@@ -20,13 +20,13 @@ from foretell.solving.noise import Bounds, Noise, room, sum_of_squares
 
 # τ, in standard deviations of one episode's gap, and its prior.
 _SCALES = np.array([0, *np.geomspace(0.03, 2, 10)])
-_SCALE_PRIOR = np.array([0.6, *np.full(10, 0.04)])
+_SCALE_PRIOR = np.array([0.55, *np.full(10, 0.045)])
 # A state's own scale is one of these multiples of τ, or rarely _LONE_SCALE: a lone bad state among sound ones.
 _MULTIPLES = np.array([0.4, 1, 3])
 _MULTIPLE_PRIOR = np.array([0.35, 0.55, 0.1])
 _LONE_SCALE = 1.0
 
-_WARINESS = 5
+_WARINESS = 4
 """A wrong weight errs rarely but far, and to one side, so its variance counts this many times on that side."""
 
 _FALSE_ALARMS = 0.02
@@ -81,8 +81,9 @@ class Blend:
     @cached_property
     def _gap_variance(self) -> Floats:
         # If `ce` is right, `mc` varies about it. That is the floor: a run with no win in it shows no spread of its own.
-        # The room halfway between them counts too, or one lucky episode in an unpromising state would look like proof.
-        space = np.maximum(room(self.ce.value, self.bounds), room(self.ce.value - self._gap / 2, self.bounds))
+        # The room one episode nearer to `mc` counts too, or one lucky episode in a poor state would look like proof.
+        nearer = self.ce.value - self._gap / (self.mc_noise.episodes + 1)
+        space = np.maximum(room(self.ce.value, self.bounds), room(nearer, self.bounds))
         if_markov = self.mc_noise.dispersion * space - self.ce_noise.variance
         return np.maximum(np.maximum(sum_of_squares(self._gap_influence), if_markov), (1e-6 * self._gap) ** 2)
 

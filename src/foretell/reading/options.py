@@ -136,7 +136,7 @@ class Options:
         for state in set(self.targets) & set(self.ends):
             raise InputError(f"{quoted(state)} is named both as the goal and in --ends. Leave it out of --ends.")
         for column in (*self.episode, *self.state, *self.feature, *self.category, self.by or ""):
-            if column == "*" or (column.startswith("^") and column.endswith("$")):
+            if column.startswith("^") and column.endswith("$"):
                 raise InputError(f"Polars takes the column name {quoted(column)} for a pattern. Rename the column.")
         if self.history and (self.feature or self.category):
             raise InputError("--history applies to states, not to --feature. Add the earlier values as columns.")
