@@ -134,3 +134,13 @@ def test_long_runs_of_one_id_read_as_shuffled_rows_do(twist):
         log[2500, "step"], log[2499, "step"] = 2499, 2500
     chunked = pl.concat([log[:2500], log[2500:]], rechunk=False)
     assert sorted(listed(ft.read(chunked))) == sorted(listed(ft.read(log.sample(fraction=1, shuffle=True, seed=0))))
+
+
+def test_threads_agree_on_the_episodes_of_a_large_shuffled_log(monkeypatch):
+    row = np.random.default_rng(0).permutation(330_000)
+    log = pl.DataFrame({"episode": pl.Series(row // 3).cast(pl.String), "step": row, "state": row % 5, "reward": row})
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
+    found = ft.read(log)
+    first_seen = log["episode"].unique(maintain_order=True)
+    assert found.ids["episode"].equals(first_seen)
+    assert np.array_equal(found.rewards.reshape(-1, 3), 3 * first_seen.cast(int).to_numpy()[:, None] + np.arange(3))

@@ -5,13 +5,18 @@ import polars as pl
 
 from foretell.kernels.compiling import Hashes
 from foretell.kernels.hashing import absorb_text
+from foretell.kernels.threads import in_threads, spans
 
 
 def stable_keys(ids: pl.DataFrame, seed: int = 0xCBF29CE484222325) -> Hashes:
     """One 64-bit key per row of `ids`, from its text alone: 7 in Parquet and "7" in a CSV get the same."""
     keys = np.full(ids.height, seed, np.uint64)
-    for column in ids.iter_columns():
-        text = column.cast(pl.String).fill_null("")
-        joined = np.frombuffer(text.str.join("").cast(pl.Binary).item(), np.uint8)
-        absorb_text(joined, text.str.len_bytes().to_numpy().astype(np.int64), keys)
+
+    def absorb(span: tuple[int, int]) -> None:
+        for column in ids[slice(*span)].iter_columns():
+            text = column.cast(pl.String).fill_null("")
+            joined = np.frombuffer(text.str.join("").cast(pl.Binary).item(), np.uint8)
+            absorb_text(joined, text.str.len_bytes().to_numpy().astype(np.int64), keys[slice(*span)])
+
+    in_threads(absorb, spans(ids.height, ids.height))
     return keys

@@ -9,7 +9,7 @@ import polars as pl
 from foretell.kernels.compiling import Hashes, Indices, Offsets
 from foretell.kernels.grouping import gather_rows
 from foretell.kernels.ids import absorb_numbers, absorb_views, mark_changes
-from foretell.kernels.threads import in_threads
+from foretell.kernels.threads import in_threads, spans
 from foretell.reading.coding import Numbering
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
@@ -40,7 +40,7 @@ def group_rows(rows: Rows, plan: Plan) -> Sequences:
         names["file"] = "file of " + ", ".join(names.values())
     # Where an episode's rows stand together, only the first of each run needs a number.
     heads, numbered = _runs(ids) if _comes_in_runs(ids) else (None, ids)
-    codes, firsts, distinct, plain = _numbered(numbered)
+    codes, firsts, distinct, plain = _numbered(numbered) if heads is not None else _numbered_in_threads(ids)
     firsts = firsts if heads is None else heads[firsts]
     if not plain and not (tidied := distinct.select(map(tidy, distinct.iter_columns()))).equals(distinct):
         for column in tidied.iter_columns():
@@ -56,9 +56,24 @@ def group_rows(rows: Rows, plan: Plan) -> Sequences:
     return Sequences(offsets, distinct.rename(names), index, locate=rows.place, scattered=owners)
 
 
-def _numbered(ids: pl.DataFrame) -> _Numbered:
+def _numbered_in_threads(ids: pl.DataFrame) -> _Numbered:
+    """Each thread numbers a stretch of the rows, and then the stretches' distinct ids are numbered together."""
+    codes, stretches = np.empty(ids.height, np.int32), [slice(*span) for span in spans(ids.height, ids.height)]
+    parts = in_threads(lambda stretch: _numbered(ids[stretch], codes[stretch]), stretches)
+    if len(parts) == 1:
+        return parts[0]
+    merged = _numbered(pl.concat([part.distinct for part in parts]))
+    tables = np.split(merged.codes, np.cumsum([len(part.firsts) for part in parts[:-1]]))
+    for part, table in zip(parts[1:], tables[1:], strict=True):  # the first stretch keeps its numbers
+        for at in range(0, len(part.codes), _PART):
+            part.codes[at : at + _PART] = table.take(part.codes[at : at + _PART])
+    firsts = np.concatenate([stretch.start + part.firsts for stretch, part in zip(stretches, parts, strict=True)])
+    return _Numbered(codes, firsts[merged.firsts], merged.distinct, merged.plain)
+
+
+def _numbered(ids: pl.DataFrame, codes: Indices | None = None) -> _Numbered:
     """Ids are told apart by 96 bits of hash: among 2³¹ of them, the chance that any two are merged is 3 in 10¹¹."""
-    numbering, codes = Numbering(), np.empty(ids.height, np.int32)
+    numbering, codes = Numbering(), np.empty(ids.height, np.int32) if codes is None else codes
     firsts, distinct, plain = [np.empty(0, np.int64)], [ids.clear()], True
     for span in _spans(ids):
         part = ids[span]
