@@ -75,7 +75,7 @@ class _Iterative:
         if scale == 0:
             return np.zeros_like(side)
         # Values are refined afterwards, and error bars on a huge chain are not worth eleven digits.
-        tolerance = 1e-11 if len(side) <= 200_000 else 1e-6
+        tolerance = 1e-11 if len(side) <= 200_000 else 1e-4
         attempt = partial(sparse_linalg.bicgstab, self.block, side / scale, rtol=tolerance, maxiter=_ITERATIONS)
         solution, status = attempt(M=self._preconditioner if self.stalled else None)
         if status:
