@@ -94,6 +94,7 @@ def main() -> None:
     parser.add_argument("--orders", nargs="+", default=ORDERS, choices=ORDERS)
     parser.add_argument("--workers", type=int, help="run on a cluster of this many local workers")
     given = parser.parse_args()
+    given.folder.mkdir(parents=True, exist_ok=True)
     print("| Order | Million rows | Seconds | CPU seconds | Peak memory, GiB | Temporary disk, GiB |")
     print("|---|--:|--:|--:|--:|--:|")
     for order in given.orders:
