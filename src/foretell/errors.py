@@ -40,6 +40,11 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     return f"Choose from {', '.join(map(quoted, names[:15]))}{more}"
 
 
+def several(given: Any) -> list[Any]:
+    """An argument that may be one thing or many, as a list. Text is one thing."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def check_fraction(name: str, value: Any) -> float:
     """`value` as a float, if it lies in [0, 1]."""
     try:

@@ -10,7 +10,7 @@ import polars as pl
 from foretell.display.comparison import comparison_sheet
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.origin import Origin
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError, quoted, several
 from foretell.evaluation.compare import Candidate, cross_validate, verdict
 from foretell.methods.catalogue import method_named, split_options
 from foretell.methods.features import OPTIONS as FEATURE_OPTIONS
@@ -59,9 +59,9 @@ def compare(
     if not isinstance(folds, int) or not 2 <= folds <= MAX_FOLDS:
         raise InputError(f"folds must be a whole number from 2 to {MAX_FOLDS}, not {folds!r}.")
     tuning, reading = split_options(options)
-    methods = [method_named(name) for name in _several(method) or ("auto", "mc", "ce")]
+    methods = [method_named(name) for name in (() if method is None else several(method)) or ("auto", "mc", "ce")]
     if not isinstance(source, Episodes):
-        logs = dict(_read_each(source, list(states), _several(history), bin, reading))
+        logs = dict(_read_each(source, list(states), [] if history is None else several(history), bin, reading))
     elif reading or states or history is not None or bin:
         raise InputError("These episodes are already read. To compare state definitions, give their file or frame.")
     else:
@@ -86,13 +86,13 @@ def _read_each(
     tables = Options.parse(**reading).open(source)
     features = {key: reading.pop(key) for key in ("feature", "category") if key in reading}
     if features:
-        names = ", ".join(name for given in features.values() for name in _several(given))
+        names = ", ".join(name for given in features.values() for name in several(given))
         yield f"features {names}", read(tables, **reading, **features)
     if "state" in reading:
         states = [reading.pop("state"), *states]
     if features and not states:
         return
-    sets = [_several(columns) for columns in states or [None]]
+    sets = [[] if columns is None else several(columns) for columns in states or [None]]
     for columns, history in product(sets, histories or [0]):
         elsewhere = {name.casefold() for other in sets for name in other} - {name.casefold() for name in columns}
         for cuts in _binnings(bins, elsewhere):
@@ -119,7 +119,3 @@ def _binned_name(column: str, cuts: dict[str, Any]) -> str:
     if cut is None:
         return column
     return f"{column}={cut if isinstance(cut, int) else ','.join(f'{edge:g}' for edge in cut)}"
-
-
-def _several(given: Any) -> list[Any]:
-    return [] if given is None else [given] if isinstance(given, str | int) else list(given)

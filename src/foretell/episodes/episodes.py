@@ -113,6 +113,11 @@ class Episodes:
         return np.diff(self.offsets)
 
     @property
+    def multiples(self) -> Floats:
+        """How many episodes each one stands for: `weights`, or ones."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
     def arrays(self) -> tuple[Indices, Floats, Offsets, Flags]:
         """States, rewards, offsets and finished, for a kernel."""
         return self.states, self.rewards, self.offsets, self.finished

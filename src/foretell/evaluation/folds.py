@@ -11,7 +11,7 @@ from foretell.kernels.compiling import Floats, Offsets
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
 from foretell.methods.values import Values
-from foretell.methods.visits import cut_offs, episode_weights, fold_weights, row_returns
+from foretell.methods.visits import cut_offs, fold_weights, row_returns
 
 
 class Part(NamedTuple):
@@ -26,7 +26,7 @@ class Part(NamedTuple):
 
 def folds(log: Episodes, count: int) -> Iterator[tuple[Part, Part]]:
     """Training and held-out parts."""
-    weights = episode_weights(log)
+    weights = log.multiples
     for held in fold_weights(log, count):
         training, testing = (Part(np.flatnonzero(w > 0), w[w > 0]) for w in (weights - held, held))
         if len(training.episodes) and len(testing.episodes):

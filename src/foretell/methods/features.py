@@ -14,7 +14,7 @@ from foretell.methods.feature_models.regressors import RegressorModel, fit_regre
 from foretell.methods.feature_models.summary import summarise
 from foretell.methods.method import Settings
 from foretell.methods.values import Values
-from foretell.methods.visits import episode_weights, row_returns, visit_weights
+from foretell.methods.visits import row_returns, visit_weights
 
 OPTIONS = ("model", "lambda_", "penalty")
 MODELS = ("linear", "boosted")
@@ -35,7 +35,7 @@ def fit_features(log: Log, settings: Settings) -> Values:
         notes = [f"The model is {name}, fitted to λ-returns with λ = {choice.lambda_:g} (rounds: {rounds})."]
     predictions = model.predict(log.features)
     labels, table = summarise(log, predictions, row_returns(log, settings.discount, 1.0, predictions))
-    weights = episode_weights(log)
+    weights = log.multiples
     return Values(
         labels,
         np.clip(table["value"].to_numpy(), *model.bounds),

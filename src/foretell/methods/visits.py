@@ -9,11 +9,6 @@ from foretell.kernels.compiling import Floats, Offsets
 from foretell.methods.returns import lambda_returns
 
 
-def episode_weights(log: Episodes) -> Floats:
-    """How many episodes each one stands for."""
-    return np.ones(len(log)) if log.weights is None else log.weights
-
-
 def cut_offs(log: Episodes) -> Offsets:
     """The rows that are not visits: the last of each unfinished episode."""
     return log.offsets[1:][~log.finished] - 1
@@ -21,7 +16,7 @@ def cut_offs(log: Episodes) -> Offsets:
 
 def visit_weights(log: Episodes, weights: Floats | None = None) -> Floats:
     """How many visits each row stands for, given the episodes' own weights or others."""
-    rows = np.repeat(episode_weights(log) if weights is None else weights, log.lengths)
+    rows = np.repeat(log.multiples if weights is None else weights, log.lengths)
     rows[cut_offs(log)] = 0
     return rows
 
@@ -42,7 +37,7 @@ def fold_weights(log: Episodes, count: int = 5) -> Iterator[Floats]:
     An episode of weight w is w episodes, which scatter over the folds.
     """
     order = np.argsort(log.keys, kind="stable")
-    weights = episode_weights(log)[order]
+    weights = log.multiples[order]
     copies = np.clip(np.floor(weights) - 1, 0, 2**62).astype(np.int64)
     first, rng = weights - copies, np.random.default_rng(0)
     for fold in range(count):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date
 from numbers import Integral, Real
 from typing import Any
 
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError, quoted, several, suggestion
 from foretell.reading.bins import Cuts, parse_bins
 from foretell.reading.limits import MAX_HISTORY
 from foretell.reading.tables.source import Tables, open_tables
@@ -161,9 +161,9 @@ def _parse(name: str, value: Any, default: Any) -> Any:
     if name in _CHOICES:
         return _choice(name, str(value))
     if name in ("reaches", "time_until", "ends"):
-        return tuple(dict.fromkeys(map(_state_text, _several(value))))
+        return tuple(dict.fromkeys(map(_state_text, several(value))))
     if isinstance(default, tuple):
-        return tuple(dict.fromkeys(map(str, _several(value))))
+        return tuple(dict.fromkeys(map(str, several(value))))
     if name == "sheet" and isinstance(value, int):
         return value
     if isinstance(default, bool):
@@ -171,10 +171,6 @@ def _parse(name: str, value: Any, default: Any) -> Any:
     if isinstance(value, list | tuple | set | Mapping):
         raise InputError(f"{flag(name)} takes one value, not {value!r}.")
     return value.isoformat() if isinstance(value, date) else str(value)
-
-
-def _several(value: Any) -> Iterable[Any]:
-    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _state_text(state: Any) -> str:

@@ -51,7 +51,7 @@ def group_count(states: int, edges: int) -> int:
 
 def undivided(log: Episodes) -> Deals:
     """Every episode in one group, at its full weight."""
-    shares = np.ones(len(log)) if log.weights is None else log.weights
+    shares = log.multiples
     return Deals(np.arange(len(log)), np.zeros(len(log), np.int64), shares, 1)
 
 

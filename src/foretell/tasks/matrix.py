@@ -8,7 +8,7 @@ from scipy import sparse
 
 from foretell.episodes.arrays import finite_numbers
 from foretell.episodes.labels import Labels
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError, quoted, several, suggestion
 from foretell.kernels.compiling import Flags, Floats
 from foretell.solving.reachability import reaches
 from foretell.tasks.moves import Moves
@@ -40,7 +40,7 @@ def from_matrix(
     labels = _labels(names, size)
     ending = _ending_chances(steps, labels, _rounding(matrix))
     stops = np.zeros(size, np.bool_)
-    stops[[find_state("terminal", state, labels) for state in _several(terminal)]] = True
+    stops[[find_state("terminal", state, labels) for state in several(terminal)]] = True
     steps = sparse.csr_array(sparse.diags_array(~stops / np.maximum(steps.sum(axis=1) + ending, 0.5)) @ steps)
     steps.eliminate_zeros()
     ending[stops] = 1.0
@@ -121,10 +121,6 @@ def _labels(names: Sequence[Hashable] | None, size: int) -> Labels:
     if len(keys) != size or len(set(keys)) != size:
         raise InputError(f"names must hold {size:,} different labels, one per state, but holds {len(set(keys)):,}.")
     return Labels.from_keys(keys)
-
-
-def _several(states: Any) -> Iterable[Hashable]:
-    return [states] if isinstance(states, str) or not isinstance(states, Iterable) else states
 
 
 def find_state(role: str, state: Hashable, labels: Labels) -> int:

@@ -9,7 +9,7 @@ from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Floats
 from foretell.methods.feature_models.axes import Census, Knots, column_of
-from foretell.methods.visits import episode_weights, visit_weights
+from foretell.methods.visits import visit_weights
 
 _RANGES = 10
 _LEVELS = 30
@@ -31,7 +31,7 @@ def summarise(log: Episodes, predictions: Floats, returns: Floats) -> tuple[Labe
             "value": np.bincount(slots, weights * predictions, len(names)),
             "observed": np.bincount(slots, weights * returns, len(names)),
             "visits": visits,
-            "episodes": np.bincount(slot, episode_weights(log)[episode], len(names)),
+            "episodes": np.bincount(slot, log.multiples[episode], len(names)),
         }
         parts.append(pl.DataFrame({"feature": name, "level": names, "rank": ranks, **sums}).filter(visits > 0))
     table = pl.concat(parts).with_columns(pl.col("value", "observed") / pl.col("visits"))

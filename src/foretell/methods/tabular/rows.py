@@ -29,7 +29,7 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, log: Episodes) -> Rows:
-        weights = np.ones(len(log)) if log.weights is None else log.weights
+        weights = log.multiples
         stops = log.offsets[1:] - ~log.finished
         return cls(log.states, log.rewards, log.offsets[:-1], stops, log.finished, weights, log.ids)
 
