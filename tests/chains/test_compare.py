@@ -42,6 +42,15 @@ def test_leaving_one_out_matches_a_naive_loop():
     assert table.filter(method="mc")["unseen"].item() == pytest.approx(1 / 7)
 
 
+@pytest.mark.parametrize("discount", [1, 0.9])
+def test_mc_and_ce_score_the_same_with_auto_as_alone(discount):
+    episodes = [("ABA", 1), ("BC", 0), ("AC", None), ("CAB", [1, 0, 2]), ("BD", None), ("CB", None), ("A", 3)] * 6
+    log = ft.Episodes.from_lists(episodes)
+    alone, together = (errors(ft.compare(log, methods, discount=discount)) for methods in (["mc", "ce"], None))
+    assert alone["state", "mc"] != alone["state", "ce"]
+    assert {key: together[key] for key in alone} == pytest.approx(alone, rel=1e-12)
+
+
 def test_history_wins_where_it_matters():
     found = ft.compare(doors(), ["mc", "ce"], history=[0, 1])
     assert errors(found) == pytest.approx(

@@ -17,6 +17,7 @@ from foretell.methods.features import OPTIONS as FEATURE_OPTIONS
 from foretell.methods.method import Settings
 from foretell.reading.options import Options
 from foretell.reading.read import read
+from foretell.tasks.checks import whole_number
 
 MAX_FOLDS = 100
 
@@ -56,8 +57,7 @@ def compare(
         discount: As for `ft.fit`.
         **options: Reading options, and options for those methods that take them. `feature=` adds a candidate.
     """
-    if not isinstance(folds, int) or not 2 <= folds <= MAX_FOLDS:
-        raise InputError(f"folds must be a whole number from 2 to {MAX_FOLDS}, not {folds!r}.")
+    folds = whole_number("folds", folds, 2, MAX_FOLDS)
     tuning, reading = split_options(options)
     methods = [method_named(name) for name in (() if method is None else several(method)) or ("auto", "mc", "ce")]
     if not isinstance(source, Episodes):

@@ -7,13 +7,14 @@ from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
 from foretell.errors import ForetellError
 from foretell.evaluation.folds import folds, predictions, returns_of
+from foretell.kernels.compiling import Floats, Offsets
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
-from foretell.methods.visits import visit_weights
 
 _SAMPLE_ROWS = 500_000
 _FOLDS = 3
 _BINS = 10
+_FEWEST_EPISODES, _FEWEST_IN_A_BIN = 30, 5
 
 
 def sample_of(log: Log) -> Episodes:
@@ -31,46 +32,42 @@ def calibration(log: Episodes, method: str, settings: Settings) -> pl.DataFrame 
     None if the log is too small to hold any out.
     """
     parts = []
-    for fold, (training, testing) in enumerate(folds(log, _FOLDS)):
+    for training, testing in folds(log, _FOLDS):
         held = testing.of(log)
         try:
             values = fit_log(training.of(log), method, Settings(settings.discount, None, settings.options))
         except ForetellError:  # what the whole log allows, a part of it may not
             return None
-        rows = {
-            "episode": np.repeat(testing.episodes * _FOLDS + fold, held.lengths),
-            "predicted": predictions(values, held),
-            "observed": returns_of(held, settings.discount),
-            "weight": visit_weights(held),
-        }
-        parts.append(pl.DataFrame(rows).drop_nans())
-    visits = pl.concat(parts) if parts else pl.DataFrame()
-    return _binned(visits) if visits.height and visits.unique("episode")["weight"].sum() >= 30 else None
+        parts.append((predictions(values, held), returns_of(held, settings.discount), held.lengths, held.multiples))
+    if not parts:
+        return None
+    predicted, observed, lengths, weights = map(np.concatenate, zip(*parts, strict=True))
+    known = ~np.isnan(predicted + observed)
+    episode = np.repeat(np.arange(len(lengths)), lengths)[known]
+    if weights[np.bincount(episode, minlength=len(weights)) > 0].sum() < _FEWEST_EPISODES:
+        return None
+    return _binned(predicted[known], observed[known], episode, weights)
 
 
-def _binned(visits: pl.DataFrame) -> pl.DataFrame:
-    predicted, weights = visits["predicted"].to_numpy(), visits["weight"].to_numpy()
-    # Half the edges are quantiles and half are evenly spaced, so that rare high values get bins too.
+def _binned(predicted: Floats, observed: Floats, episode: Offsets, weights: Floats) -> pl.DataFrame:
+    """From each visit's prediction, return and episode, and each episode's weight. Errors are clustered by episode."""
+    edges = _edges(predicted, weights[episode])
+    cells = episode * _BINS + np.searchsorted(edges, predicted)
+    sums = [np.bincount(cells, each, len(weights) * _BINS).reshape(-1, _BINS) for each in (None, predicted, observed)]
+    filled = weights @ (sums[0] > 0) >= _FEWEST_IN_A_BIN
+    rows, foretold, earned = (each[:, filled] for each in sums)
+    visits = weights @ rows
+    mean = weights @ earned / visits
+    margin = 1.96 * np.sqrt(weights @ (earned - rows * mean) ** 2) / visits
+    low, high = np.clip([mean - margin, mean + margin], observed.min(), observed.max())
+    return pl.DataFrame(
+        {"predicted": weights @ foretold / visits, "observed": mean, "low": low, "high": high, "visits": visits}
+    )
+
+
+def _edges(predicted: Floats, weights: Floats) -> Floats:
+    """Half are quantiles and half are evenly spaced, so that rare high values get bins too."""
     shares = np.linspace(0, 1, _BINS // 2 + 1)[1:-1]
-    quantiles = np.quantile(predicted, shares, weights=weights, method="inverted_cdf")
-    edges = np.unique([*quantiles, *(predicted.min() + shares * np.ptp(predicted))])
-    weight, rows, observed = pl.col("weight"), pl.col("rows"), pl.col("observed")
-    by_episode = (
-        visits.with_columns(bin=np.searchsorted(edges, predicted))
-        .group_by("bin", "episode", maintain_order=True)
-        .agg(pl.col("predicted", "observed").sum(), weight.first(), rows=pl.len())
-    )
-    total = (weight * rows).sum()
-    mean = (weight * observed).sum() / total
-    margin = 1.96 * (weight * (observed - rows * mean) ** 2).sum().sqrt() / total
-    table = by_episode.group_by("bin").agg(
-        predicted=(weight * pl.col("predicted")).sum() / total,
-        observed=mean,
-        low=mean - margin,
-        high=mean + margin,
-        visits=total,
-        episodes=weight.sum(),
-    )
-    least, most = visits["observed"].min(), visits["observed"].max()
-    kept = table.filter(pl.col("episodes") >= 5).sort("bin").drop("bin", "episodes")
-    return kept.with_columns(pl.col("low", "high").clip(least, most))  # type: ignore[arg-type]
+    # Weighted quantiles take a full sort.
+    quantiles = np.quantile(predicted, shares, weights=weights if np.ptp(weights) else None, method="inverted_cdf")
+    return np.unique([*quantiles, *(predicted.min() + shares * np.ptp(predicted))])

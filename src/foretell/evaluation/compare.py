@@ -1,7 +1,10 @@
 """Held-out error of methods and of state definitions, each paired with the others episode by episode."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +13,11 @@ from scipy.special import ndtri
 
 from foretell.episodes.episodes import Episodes
 from foretell.errors import InputError
-from foretell.evaluation.folds import Part, folds, predictions, returns_of
+from foretell.evaluation.folds import Part, folds, mean_returns, predictions, returns_of
 from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
-from foretell.methods.visits import visit_weights
+from foretell.methods.values import Values
 from foretell.progress import report
 
 OVERALL_MEAN = "overall mean"
@@ -102,22 +105,36 @@ def _fold_scores(candidates: Sequence[Candidate], judge: Episodes, training: Par
     taught, held = split(judge)
     discount = candidates[0].settings.discount
     mean, returns = _overall_mean(taught, discount), returns_of(held, discount)
-    told = ~np.isnan(returns + mean)
+    untold = np.isnan(returns + mean)
 
     def by_episode(rows: Floats | Flags) -> Floats:
-        return np.add.reduceat(np.where(told, rows, 0.0), held.offsets[:-1])
+        rows[untold] = 0
+        return np.add.reduceat(rows, held.offsets[:-1], dtype=np.float64)
 
     errors, unseen = [by_episode((mean - returns) ** 2)], [np.zeros(len(held))]
+    for log, alike in groupby(candidates, attrgetter("log")):
+        fitted, scored = split(log)
+        for values in _fits(fitted, alike):
+            guesses = predictions(values, scored)
+            missing = np.isnan(guesses)
+            guesses[missing] = mean
+            errors.append(by_episode((guesses - returns) ** 2))
+            unseen.append(by_episode(missing))
+    return _Scores(np.array(errors), np.array(unseen), by_episode(~untold), testing.weights)
+
+
+def _fits(log: Episodes, candidates: Iterable[Candidate]) -> Iterator[Values]:
+    """Each candidate's values. `auto` finds those of `mc` and `ce` on its way, so after it they need no fit."""
+    found: dict[str, Values] = {}
     for each in candidates:
-        fitted, scored = split(each.log)
-        guesses = predictions(fit_log(fitted, each.method, each.settings), scored)
-        missing = np.isnan(guesses)
-        errors.append(by_episode((np.where(missing, mean, guesses) - returns) ** 2))
-        unseen.append(by_episode(missing))
-    return _Scores(np.array(errors), np.array(unseen), by_episode(told), testing.weights)
+        values = found.get(each.method) or fit_log(log, each.method, each.settings)
+        if each.method == "auto":
+            found = {kind: replace(values, value=values.columns[kind]) for kind in ("mc", "ce")}
+        yield values
 
 
 def _overall_mean(log: Episodes, discount: float) -> float:
-    returns = returns_of(log, discount)
-    told = ~np.isnan(returns)
-    return float(np.average(returns[told], weights=visit_weights(log)[told])) if told.any() else np.nan
+    """The mean return of a visit, whatever its state."""
+    means = mean_returns(log, discount)
+    known = ~np.isnan(means.value)
+    return float(np.average(means.value[known], weights=means.visits[known])) if known.any() else np.nan

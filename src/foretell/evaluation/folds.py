@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foretell.episodes.episodes import Episodes
-from foretell.kernels.compiling import Floats, Offsets
+from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
 from foretell.methods.values import Values
@@ -17,20 +17,27 @@ from foretell.methods.visits import cut_offs, fold_weights, row_returns
 class Part(NamedTuple):
     """Some episodes of a log, each for part or all of its weight."""
 
-    episodes: Offsets
+    episodes: Flags
     weights: Floats
 
     def of(self, log: Episodes) -> Episodes:
-        return replace(log.take(self.episodes), weights=None if log.weights is None else self.weights)
+        """These episodes of `log`, with the hashes of their ids in place of the ids, so that none is hashed twice."""
+        part = replace(log, ids=None, known_keys=log.keys).take(self.episodes)
+        return part if log.weights is None else replace(part, weights=self.weights)
 
 
 def folds(log: Episodes, count: int) -> Iterator[tuple[Part, Part]]:
     """Training and held-out parts."""
     weights = log.multiples
     for held in fold_weights(log, count):
-        training, testing = (Part(np.flatnonzero(w > 0), w[w > 0]) for w in (weights - held, held))
-        if len(training.episodes) and len(testing.episodes):
+        training, testing = (Part(w > 0, w[w > 0]) for w in (weights - held, held))
+        if len(training.weights) and len(testing.weights):
             yield training, testing
+
+
+def mean_returns(log: Episodes, discount: float) -> Values:
+    """`mc` on the log's states, even if it has features."""
+    return fit_log(replace(log, features=None), "mc", Settings(discount, None))
 
 
 def returns_of(log: Episodes, discount: float) -> Floats:
@@ -41,7 +48,7 @@ def returns_of(log: Episodes, discount: float) -> Floats:
     """
     if log.finished.all():
         return row_returns(log, discount, 1.0)
-    ahead = fit_log(replace(log, features=None), "mc", Settings(discount, None)).value[log.states]
+    ahead = mean_returns(log, discount).value[log.states]
     returns = row_returns(log, discount, 1.0, np.nan_to_num(ahead))
     untold = ~log.finished & np.isnan(ahead[log.offsets[1:] - 1])
     returns[np.repeat(untold, log.lengths)] = returns[cut_offs(log)] = np.nan
