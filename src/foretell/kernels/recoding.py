@@ -1,14 +1,14 @@
-"""From the codes of a categorical column to indices among the labels that it uses."""
+"""From the codes of a column's spellings to indices among its labels."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foretell.kernels.compiling import Flags, Indices, kernel
 
 
 @kernel
-def recode(codes: NDArray[np.uint32], ranks: Indices, indices: Indices, seen: Flags) -> None:
-    """indices[i] = ranks[codes[i]], with each code that occurs marked in `seen`."""
+def recode(codes: Indices, ranks: Indices, seen: Flags) -> None:
+    """Replace each code by ranks[code + 1], and mark seen[code + 1]. Code −1 is an empty cell."""
     for i in range(len(codes)):
-        indices[i] = ranks[codes[i]]
-        seen[codes[i]] = True
+        at = np.uint32(codes[i] + 1)
+        codes[i] = ranks[at]
+        seen[at] = True

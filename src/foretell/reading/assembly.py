@@ -88,7 +88,7 @@ def _step_rewards(
     if fates.waited is not None:
         waited = fates.waited[kept]
         rewards[lasts[waited > 0] - 1] = waited[waited > 0]
-    if not plan.predicting and np.isnan(rewards.min(initial=0)):
+    if not plan.predicting and "reward" not in sequences.full and np.isnan(rewards.min(initial=0)):
         row = int(np.isnan(rewards).argmax())
         raise InputError(
             f"{sequences.place((row if picked is None else picked[row]) + on_arrival(plan))}: column "

@@ -7,10 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from foretell.kernels.compiling import Floats, Hashes, Indices, Offsets
-from foretell.kernels.grouping import number_keys
-
-_FIRST_TABLE, _LARGE_TABLE = 1 << 13, 1 << 22
+from foretell.kernels.compiling import Floats, Indices, Offsets
+from foretell.reading.tables.numbering import Numbering
 
 
 class Coded(NamedTuple):
@@ -23,25 +21,6 @@ class Coded(NamedTuple):
         """What the given rows, or all of them, hold."""
         codes = pl.Series(self.codes if rows is None else self.codes[rows])
         return self.values.gather(codes.set(codes < 0, None))
-
-
-class Numbering:
-    """Numbers keys by first appearance, a part at a time."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._table = np.zeros(_FIRST_TABLE, np.uint64)
-
-    def add(self, highs: Hashes, lows: Hashes, codes: Indices) -> Offsets:
-        """Number keys into `codes`, and return where the new ones stand. A key is `highs` and half of `lows`."""
-        done, known, outgrown, firsts = 0, self.count, self._table[:0], np.empty(len(highs), np.int64)
-        while True:
-            fresh = firsts[self.count - known :]
-            done, self.count = number_keys(highs, lows, done, outgrown, self._table, self.count, codes, fresh)
-            if done == len(highs):
-                return firsts[: self.count - known]
-            growth = 8 if len(self._table) < _LARGE_TABLE else 2
-            outgrown, self._table = self._table, np.zeros(growth * len(self._table), np.uint64)
 
 
 def numbers_of(column: pl.Series) -> Floats:

@@ -31,11 +31,10 @@ def order_rows(grouped: Sequences, rows: Rows, plan: Plan) -> Sequences:
 
 def _sort_keys(column: pl.Series) -> Offsets:
     """Whole numbers that sort as an order column does."""
-    keys: Offsets = (column.to_numpy() + 0.0 if column.dtype.is_float() else column.to_numpy()).view(np.int64)
+    keys: Offsets = column.to_physical().to_numpy()
     if column.dtype.is_float():
+        keys = (keys + 0.0).view(np.int64)
         keys = keys ^ ((keys >> 63) & np.iinfo(np.int64).max)
-    # They may share the memory of the user's own frame.
-    keys.setflags(write=False)
     return keys
 
 
@@ -48,7 +47,7 @@ def _sorted(grouped: Sequences, column: pl.Series, reverse_ties: bool) -> Sequen
     offsets, index = grouped.offsets, grouped.loaded_rows(np.arange(len(column)))
     if reverse_ties:
         index = index[np.repeat(grouped.starts + grouped.lasts, grouped.lengths) - np.arange(len(index))]
-    keys = np.concatenate(parts).take(index)
+    keys = np.concatenate(parts).take(index).astype(np.int64, copy=False)
     sort_short_episodes(keys, index, offsets, _SHORT)
     for episode in np.flatnonzero(grouped.lengths > _SHORT):
         span = slice(offsets[episode], offsets[episode + 1])
@@ -64,7 +63,7 @@ def _directions(parts: list[Offsets], grouped: Sequences) -> tuple[int, int]:
     if (owners := grouped.scattered) is not None:
         latest = np.full(len(grouped), np.iinfo(np.int64).min)
         for keys in parts:
-            fell, tied = count_directions(keys, owners[start : start + len(keys)], latest)
+            fell, tied = count_directions(keys.astype(np.int64), owners[start : start + len(keys)], latest)
             start, falls, ties = start + len(keys), falls + fell, ties + tied
         return falls, ties
     continues, before = grouped.continues(), parts[0][:0]

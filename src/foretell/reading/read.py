@@ -5,8 +5,9 @@ from typing import Any
 
 from foretell.episodes.episodes import Episodes
 from foretell.progress import report
-from foretell.reading.arranging import arrange
+from foretell.reading.arranging import arranged
 from foretell.reading.assembly import assemble
+from foretell.reading.intake import take_in
 from foretell.reading.options import Options
 from foretell.reading.plan import Plan, make_plan
 from foretell.reading.summary import conclude
@@ -28,11 +29,12 @@ def read(source: Any, **options: Any) -> Episodes:
 
 def read_planned(tables: Tables, plan: Plan) -> Episodes:
     """`read`, for files that are open and a plan that is made."""
-    rows = tables.load(plan.wanted, plan.where)
+    loaded = take_in(tables.parts_to_hold(plan.wanted, plan.where), plan, tables.estimated_rows())
     report("Gathering episodes")
-    sequences = arrange(rows, plan)
+    sequences = arranged(loaded)
     if plan.needs_survey:
         plan = settle(plan, survey(sequences, plan))
     made = assemble(sequences, plan)
     plan = replace(plan, options=replace(plan.options, date_format=tables.date_format))
-    return replace(made.episodes, origin=conclude(plan, made.census, rows.notes), loaded=(rows, plan))
+    origin = conclude(plan, made.census, loaded.rest.notes)
+    return replace(made.episodes, origin=origin, loaded=replace(loaded, plan=plan))

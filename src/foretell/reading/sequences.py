@@ -38,6 +38,8 @@ class Sequences:
     """Where a loaded row stands in its file."""
     scattered: Indices | None = None
     """The episode of each loaded row, where `group_rows` found episodes interleaved."""
+    full: frozenset[str] = frozenset()
+    """The columns of numbers that are known to have no empty cell."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

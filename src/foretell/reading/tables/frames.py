@@ -1,7 +1,7 @@
 """Tables whose columns already have types: Parquet, and pandas, Polars and Arrow frames."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from foretell.errors import InputError, import_extra
+from foretell.reading.tables.pieces import pieces
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Hints, Table, reading
 
 
@@ -48,7 +49,7 @@ class Typed(Table):
         number = self._first_row
         with reading(self.name, self.form):
             query = self._query(hints)
-            for frame in self._parts(query, rows) if rows else [query.collect()]:
+            for frame in self._parts(query, rows) if rows else self._all(query):
                 yield Chunk(frame, range(number, number + frame.height))
                 number += frame.height
 
@@ -61,6 +62,9 @@ class Typed(Table):
             columns.append(column.cast(hint) if hint is not None and as_categories else column)
         return self._frame.lazy().select(columns)
 
+    def _all(self, query: pl.LazyFrame) -> Iterable[pl.DataFrame]:
+        return [query.collect()] if self.in_memory else pieces(query.collect_batches())
+
     def _parts(self, query: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
         if isinstance(self._frame, pl.LazyFrame):
             return iter(query.collect_batches(chunk_size=rows))
@@ -71,6 +75,7 @@ class Parquet(Typed):
     """A Parquet file. Its rows are counted from 1."""
 
     form = "Parquet"
+    lists_labels = True
 
     def __init__(self, name: str, source: Path | bytes) -> None:
         super().__init__(name, pl.scan_parquet(source, glob=False, hive_partitioning=False), first_row=1)

@@ -3,8 +3,11 @@
 import numpy as np
 import polars as pl
 
-from foretell.kernels.compiling import Indices
+from foretell.kernels.compiling import Flags, Indices
 from foretell.kernels.recoding import recode
+from foretell.kernels.threads import in_threads, spans
+from foretell.reading.tables.numbering import Distinct
+from foretell.reading.tables.pieces import Growing
 
 # Unicode's white space, and the invisible marks that copying and pasting leave at the ends of a cell.
 _PADDING = "".join(map(chr, (*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF)))
@@ -34,36 +37,58 @@ def new_categories() -> pl.Categorical:
     return pl.Categorical(pl.Categories.random())
 
 
+class Encoder:
+    """Takes a column of labels a part at a time. All parts must be of one type."""
+
+    def __init__(self, expected: int) -> None:
+        self._codes, self._distinct = Growing(np.int32, expected), Distinct()
+        self._coded: pl.Series | None = None
+
+    def add(self, cells: pl.Series) -> None:
+        if not _has_codes(cells.dtype):
+            self._distinct.add(cells.to_frame(), self._codes.more(len(cells)))
+            return
+        self._coded, codes = cells, cells.to_physical()
+        for chunk in (codes.cast(pl.Int32).fill_null(-1) if codes.has_nulls() else codes).get_chunks():
+            self._codes.more(len(chunk))[:] = chunk.to_numpy()
+
+    def finish(self) -> tuple[Indices, pl.Series, bool]:
+        """Each row's index among the distinct tidy labels or −1, those labels in order, and whether any row has −1."""
+        labels, indices = tidy(self._spellings()), self._codes.array
+        ranks = np.append(np.int32(-1), (labels.rank("dense").fill_null(0).cast(pl.Int32) - 1).to_numpy())
+
+        def rank(span: tuple[int, int]) -> Flags:
+            recode(indices[slice(*span)], ranks, met := np.zeros(len(ranks), np.bool_))
+            return met
+
+        seen = np.logical_or.reduce(in_threads(rank, spans(len(indices), len(indices) / 4)))
+        used, examples = np.unique(ranks[seen], return_index=True)
+        labels = labels.gather(np.flatnonzero(seen)[examples[used >= 0]] - 1)
+        if len(labels) <= ranks.max():
+            ranks = np.full(ranks.max() + 2, -1, np.int32)
+            ranks[used[used >= 0] + 1] = np.arange(len(labels))
+            rank((0, len(indices)))
+        return indices, labels, bool((used < 0).any())
+
+    def _spellings(self) -> pl.Series:
+        """What the codes stand for. Some may be unused, or differ only by padding."""
+        if self._coded is None:
+            spellings = self._distinct.frame.to_series()
+            return spellings.fill_nan(None) if spellings.dtype.is_float() else spellings
+        dtype = self._coded.dtype
+        assert isinstance(dtype, pl.Enum | pl.Categorical)
+        return (dtype.categories if isinstance(dtype, pl.Enum) else dtype.categories.to_series()).alias(
+            self._coded.name
+        )
+
+
 def encode(cells: pl.Series) -> tuple[Indices, pl.Series]:
-    """Each row's index among the distinct tidy labels, or -1 for an empty cell, and those labels in order."""
-    codes, spellings = _raw_codes(cells)
-    labels = tidy(spellings).alias(cells.name)
-    # The last entry stands for null.
-    ranks = np.append((labels.rank("dense").fill_null(0).cast(pl.Int32) - 1).to_numpy(), np.int32(-1))
-    indices, seen, start = np.empty(len(cells), np.int32), np.zeros(len(ranks), np.bool_), 0
-    for part in codes.get_chunks():
-        filled = part.fill_null(len(labels)) if part.has_nulls() else part
-        recode(filled.to_numpy(), ranks, indices[start : start + len(part)], seen)
-        start += len(part)
-    used, examples = np.unique(ranks[seen], return_index=True)
-    labels = labels.gather(np.flatnonzero(seen)[examples[used >= 0]])
-    if len(labels) <= ranks.max():
-        closed_up = np.full(ranks.max() + 2, -1, np.int32)
-        closed_up[used[used >= 0]] = np.arange(len(labels))
-        indices = closed_up.take(indices)
-    return indices, labels
+    """Each row's index among the distinct tidy labels, or −1 for an empty cell, and those labels in order."""
+    encoder = Encoder(len(cells))
+    encoder.add(cells)
+    return encoder.finish()[:2]
 
 
-def _raw_codes(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Codes into a list of spellings, of which some may be unused or differ only by padding."""
-    if isinstance(cells.dtype, pl.Enum):
-        return cells.to_physical().cast(pl.UInt32), cells.dtype.categories
-    if cells.dtype == pl.String or (isinstance(cells.dtype, pl.Categorical) and cells.dtype.categories.is_global()):
-        cells = cells.to_frame("cells").lazy().select(pl.col("cells").cast(new_categories())).collect().to_series()
-    if isinstance(cells.dtype, pl.Categorical):
-        return cells.to_physical().cast(pl.UInt32), cells.dtype.categories.to_series()
-    if cells.dtype.is_float():
-        cells = cells.fill_nan(None)
-    distinct = cells.drop_nulls().unique()
-    places = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
-    return cells.replace_strict(distinct, places, default=None, return_dtype=pl.UInt32), distinct
+def _has_codes(dtype: pl.DataType) -> bool:
+    """Whether Polars has numbered the cells already. Its global categories hold other columns' labels too."""
+    return isinstance(dtype, pl.Enum) or (isinstance(dtype, pl.Categorical) and not dtype.categories.is_global())

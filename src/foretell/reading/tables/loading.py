@@ -89,7 +89,9 @@ class Loader:
             return pl.Int64()
         if all(dtype.is_numeric() for dtype in dtypes):
             return pl.Float64()
-        return new_categories() if column.kind is Kind.LABEL else pl.String()
+        # Polars is slower than `labels.Encoder` at finding the distinct cells of text, unless they are listed already.
+        listed = dtypes != {pl.String} or any(table.lists_labels for table in self._tables)
+        return new_categories() if column.kind is Kind.LABEL and listed else pl.String()
 
     def _hints(self, table: Table, names: Mapping[str, str]) -> dict[str, pl.DataType | None]:
         hints: dict[str, pl.DataType | None] = {}

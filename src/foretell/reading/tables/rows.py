@@ -14,7 +14,7 @@ import polars as pl
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Flags, Indices, Offsets
 from foretell.reading.tables.columns import Column
-from foretell.reading.tables.labels import encode
+from foretell.reading.tables.labels import Encoder
 from foretell.reading.tables.table import as_array
 
 FILE_STRIDE = 1 << 40
@@ -99,8 +99,14 @@ class Rows:
 
     def labels(self, key: str) -> tuple[Indices, pl.Series]:
         """Each row's index among a column's distinct labels, and those. An optional column has -1 where empty."""
-        codes, distinct = encode(self.frame[key])
-        if not self.wanted[key].optional and len(codes) and codes.min() < 0:
+        encoder = Encoder(len(self))
+        encoder.add(self.frame[key])
+        return self.encoded(key, encoder)
+
+    def encoded(self, key: str, encoder: Encoder) -> tuple[Indices, pl.Series]:
+        """`labels`, from an encoder that has taken the column."""
+        codes, distinct, gaps = encoder.finish()
+        if gaps and not self.wanted[key].optional:
             self.refuse_empty(key, int(codes.argmin()))
         return codes, distinct.alias(self.column_name(key))
 

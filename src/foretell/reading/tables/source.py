@@ -1,6 +1,7 @@
 """The files or frames that make up a log, opened as one."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
@@ -86,40 +87,42 @@ class Tables:
 
     def load(self, wanted: Mapping[str, Column], where: str | None = None) -> Rows:
         """All of the rows for which `where` holds, with each wanted column under its key."""
-        loader = self.loader(wanted, where)
-        expected = self.estimated_rows()
-        parts: list[Rows] = []
-        size = count = 0
-        for file in range(len(self.tables)):
-            for part in loader.parts(file, None if expected * 16 * len(wanted) < MAX_LOADED_BYTES else BATCH_ROWS):
-                parts.append(part)
-                count += len(part)
-                size += len(part) * 16 * len(wanted)
-                if size > MAX_LOADED_BYTES:
-                    raise InputError(
-                        f"The log takes more than {MAX_LOADED_BYTES / 2**30:g} GB, the limit for holding one in "
-                        "memory. Use fit or predict, which stream it, or keep fewer rows with --where."
-                    )
-                progress.report("Reading", count, max(count, expected))
-        if not count:
-            raise loader.no_rows(Rows.join([loader.nothing(), *parts]).left_out)
-        return Rows.join(parts)
+        return Rows.join(list(self.parts_to_hold(wanted, where)))
+
+    def parts_to_hold(self, wanted: Mapping[str, Column], where: str | None = None) -> Iterator[Rows]:
+        """The same rows as `load` gives, in parts as they are read, and under the same limit."""
+        expected, count, row_bytes = self.estimated_rows(), 0, 16 * len(wanted)
+        for part in self._parts(wanted, where, None if expected * row_bytes < MAX_LOADED_BYTES else BATCH_ROWS):
+            count += len(part)
+            if count * row_bytes > MAX_LOADED_BYTES:
+                raise InputError(
+                    f"The log takes more than {MAX_LOADED_BYTES / 2**30:g} GB, the limit for holding one in "
+                    "memory. Use fit or predict, which stream it, or keep fewer rows with --where."
+                )
+            progress.report("Reading", count, max(count, expected))
+            yield part
 
     def batches(self, wanted: Mapping[str, Column], where: str | None = None, rows: int = BATCH_ROWS) -> Iterator[Rows]:
         """The same rows as `load` gives, about `rows` at a time."""
-        loader = self.loader(wanted, where)
         parts: list[Rows] = []
-        held = count = 0
+        held = 0
+        for part in self._parts(wanted, where, rows):
+            if held and len(part) and held + len(part) > rows:
+                batch, parts, held = Rows.join(parts), [], 0
+                yield batch
+            parts.append(part)
+            held += len(part)
+        yield Rows.join(parts)
+
+    def _parts(self, wanted: Mapping[str, Column], where: str | None, rows: int | None) -> Iterator[Rows]:
+        loader, left_out, empty = self.loader(wanted, where), Counter[str](), True
         for file in range(len(self.tables)):
             for part in loader.parts(file, rows):
-                if held and len(part) and held + len(part) > rows:
-                    batch, parts, held = Rows.join(parts), [], 0
-                    yield batch
-                parts.append(part)
-                held, count = held + len(part), count + len(part)
-        if not count:
-            raise loader.no_rows(Rows.join([loader.nothing(), *parts]).left_out)
-        yield Rows.join(parts)
+                left_out.update(part.left_out)
+                empty &= not len(part)
+                yield part
+        if empty:
+            raise loader.no_rows(left_out)
 
 
 def open_tables(

@@ -57,6 +57,8 @@ class Table(ABC):
     points_are_decimal = True
     """Whether 1.234 is a fraction when nothing else tells."""
     in_memory = False
+    lists_labels = False
+    """Whether text is stored as codes into a list, so that categories cost nothing to read."""
     shareable = True
     """Whether another process could read it."""
     edges: tuple[int, ...] = (0, -1)

@@ -1,0 +1,51 @@
+"""Rows a piece at a time, so that each is worked on while it is in the processor's cache, and only results are kept."""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import DTypeLike, NDArray
+
+_LEAST_ROWS, _MOST_ROWS = 1 << 14, 1 << 17
+
+
+def pieces(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The same rows, cut where Polars has cut them already, so that only scraps are copied together."""
+    held: list[pl.DataFrame] = []
+    count = 0
+    for frame in frames:
+        for start, stop in pairwise(accumulate(frame.to_series().chunk_lengths(), initial=0)):
+            for at in range(start, stop, _MOST_ROWS):
+                held.append(frame.slice(at, min(_MOST_ROWS, stop - at)))
+                count += held[-1].height
+                if count >= _LEAST_ROWS:
+                    yield _joined(held)
+                    held, count = [], 0
+    if held:
+        yield _joined(held)
+
+
+def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    return frames[0] if len(frames) == 1 else pl.concat(frames, rechunk=True)
+
+
+class Growing:
+    """An array that is filled from the front. Room that is never written costs no memory."""
+
+    def __init__(self, dtype: DTypeLike, expected: int) -> None:
+        self._room: NDArray[Any] = np.empty(expected + expected // 4, dtype)
+        self._size = 0
+
+    @property
+    def array(self) -> NDArray[Any]:
+        return self._room[: self._size]
+
+    def more(self, count: int) -> NDArray[Any]:
+        """The next `count` entries, for the caller to fill."""
+        if self._size + count > len(self._room):
+            filled, self._room = self.array, np.empty(2 * (self._size + count), self._room.dtype)
+            self._room[: self._size] = filled
+        self._size += count
+        return self._room[self._size - count : self._size]
