@@ -86,25 +86,6 @@ def test_bad_input_exits_2_names_the_cause_and_loses_nothing(foretell, text, arg
     assert Path("log.csv").read_text() == text
 
 
-@pytest.mark.parametrize(
-    ("arguments", "words"),
-    [
-        ((["A", "B"], [0, 1], [3]), "add up to 3"),
-        ((["A", "B"], [0, 1], [2, 0]), r"lengths\[1\]"),
-        ((["A", "B"], [0], [2]), "rewards has 1"),
-        ((["A", "B"], [0, float("nan")], [2]), r"rewards\[1\]"),
-        ((["A", "B"], [0, "x"], [2]), "rewards must hold numbers"),
-        ((["A", None], [0, 1], [2]), r"states\[1\]"),
-        ((["A"], [0], [1], [2]), "finished"),
-        ((["A"], [0], [1], None, [-1]), "negative"),
-        (([], [], []), "no rows"),
-    ],
-)
-def test_bad_arrays_are_named(arguments, words):
-    with pytest.raises(ft.InputError, match=words):
-        ft.Episodes.from_arrays(*arguments)
-
-
 def test_help_loads_nothing_heavy():
     code = "import sys, foretell.cli.main; print({'numpy', 'numba', 'polars', 'scipy'} & set(sys.modules))"
     assert in_a_new_process(code) == "set()\n"

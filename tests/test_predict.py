@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from small_logs import csv
+from logs.inline import csv
 from typer.testing import CliRunner
 
 import foretell as ft

@@ -3,8 +3,8 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 import pytest
+from logs.inline import csv
 from polars.testing import assert_frame_equal
-from small_logs import csv
 
 import foretell as ft
 from foretell.storage import ledger

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from made_logs import merged
+from logs.lists import merged
 from polars.testing import assert_frame_equal
 
 import foretell as ft

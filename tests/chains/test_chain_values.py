@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_logs import as_episodes, episode_lists
+from logs.lists import as_episodes, episode_lists
 from oracles import chains as oracle
 
 import foretell as ft

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from made_logs import as_episodes, as_lists
+from logs.lists import as_episodes, as_lists
 from oracles import chains as oracle
 from polars.testing import assert_frame_equal
 

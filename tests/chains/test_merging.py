@@ -5,7 +5,7 @@ from operator import add
 import numpy as np
 import pytest
 from hypothesis import given
-from made_logs import as_episodes, episode_lists
+from logs.lists import as_episodes, episode_lists
 from polars.testing import assert_frame_equal
 
 import foretell as ft

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from large_logs import ORDERS, READINGS, assert_same, events
+from logs.events import ORDERS, READINGS, assert_same, events
 from polars.testing import assert_frame_equal
 
 import foretell as ft

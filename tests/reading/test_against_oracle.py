@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from logs.inline import listed
 from oracles import reading as oracle
-from small_logs import listed
 
 import foretell as ft
 from foretell.reading.arranging import arrange

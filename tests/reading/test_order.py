@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from small_logs import csv, listed, read
+from logs.inline import csv, listed, read
 
 import foretell as ft
 

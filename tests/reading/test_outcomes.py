@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from small_logs import csv, read
+from logs.inline import csv, read
 
 import foretell as ft
 

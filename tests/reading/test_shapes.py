@@ -1,5 +1,5 @@
 import pytest
-from small_logs import csv, listed, read
+from logs.inline import csv, listed, read
 
 import foretell as ft
 

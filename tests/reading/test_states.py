@@ -2,7 +2,7 @@ import json
 
 import polars as pl
 import pytest
-from small_logs import csv, listed, read
+from logs.inline import csv, listed, read
 
 import foretell as ft
 

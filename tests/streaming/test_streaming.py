@@ -7,7 +7,7 @@ import tempfile
 import numpy as np
 import polars as pl
 import pytest
-from large_logs import ORDERS, READINGS, assert_same, events
+from logs.events import ORDERS, READINGS, assert_same, events
 from polars.testing import assert_frame_equal
 
 import foretell as ft

@@ -2,6 +2,7 @@
 
 import numpy as np
 from hypothesis import strategies as st
+from logs.inline import listed
 
 import foretell as ft
 
@@ -29,9 +30,7 @@ def as_episodes(episodes):
 
 
 def as_lists(log):
-    cuts = log.offsets[1:-1]
-    paths = zip(np.split(log.states, cuts), np.split(log.rewards, cuts), log.finished, strict=True)
-    return [([log.labels.keys[i] for i in states], list(rewards), done, 1.0) for states, rewards, done in paths]
+    return [(*episode, 1.0) for episode in listed(log)]
 
 
 def merged(task, pairs, episodes, seed):
