@@ -1,6 +1,9 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.sparse.linalg import spsolve
 
 import foretell as ft
 from foretell.solving.systems import System, solve_chain
@@ -57,12 +60,46 @@ def test_loops_of_every_size_in_shuffled_order():
     np.testing.assert_allclose(solve_chain(matrix, side), np.linalg.solve(np.eye(209) - matrix.toarray(), side))
 
 
+def grid(*sides):
+    walks = [corridor(side) / len(sides) for side in sides]
+    return reduce(sparse.kronsum, walks).tocsr()
+
+
+def thinly_joined(clusters, size, rng):
+    within = sparse.block_diag([well_mixed(size, rng, staying=0.5) for _ in range(clusters)])
+    states = np.arange(clusters * size)
+    around = sparse.csr_array((np.full(len(states), 0.49999), (states, states // size * size + (states + 1) % size)))
+    across = sparse.csr_array((np.full(len(states), 9e-6), (states, rng.permutation(states))))
+    return (within + around + across).tocsr()
+
+
+SHAPES = {
+    "well mixed": lambda rng: well_mixed(1500, rng),
+    "a square, too slow to iterate on": lambda rng: grid(150, 150),
+    "a cube": lambda rng: grid(13, 13, 13),
+    "a few thinly joined clusters": lambda rng: thinly_joined(75, 20, rng),
+    "many thinly joined clusters": lambda rng: thinly_joined(120, 20, rng),
+    "no weight on any link": lambda rng: well_mixed(1500, rng) * 0.0,
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_column_is_spread_to_its_own_scale(shape):
+    rng = np.random.default_rng(3)
+    matrix = SHAPES[shape](rng)
+    sides = rng.normal(size=(matrix.shape[0], 19)) * 10.0 ** np.arange(-90, 100, 10)
+    sides[:, 4], sides[1:, 7] = 0, 0
+    expected = spsolve((sparse.eye_array(len(sides)) - matrix).tocsc(), sides)
+    found = System(matrix, np.maximum(1 - matrix.sum(axis=1), 0)).spread(sides)
+    assert (np.abs(found - expected).max(axis=0) <= 1e-8 * np.abs(expected).max(axis=0)).all()
+
+
 def test_a_closed_loop_is_refused():
     with pytest.raises(ft.SolveError, match="never reach an ending"):
         solve_chain(sparse.csr_array([[0, 1, 0], [1, 0, 0], [0, 0, 0.0]]), np.ones(3))
 
 
-@pytest.mark.parametrize("size", [2, 3, 80])
+@pytest.mark.parametrize("size", [2, 3, 80, 500])
 @pytest.mark.parametrize("rounds", [1e3, 1e9, 1e13, 1e15, 1e17, 1e30])
 def test_a_sticky_loop_is_right_or_refused(size, rounds):
     ring = sparse.csr_array((np.full(size, rounds), (np.arange(size), np.roll(np.arange(size), 1))))
