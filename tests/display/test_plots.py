@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 
 import foretell as ft
-from foretell.display.figures import save_figure
 
 plots = ft.plots
 
@@ -133,10 +132,7 @@ def test_labels_stay_text(ax, plot):
     assert r">$\frac$<" in svg_of(ax) and "&lt;script&gt;alert(1)&lt;/script&gt;" in svg_of(ax)
 
 
-def test_a_plot_without_axes_makes_a_figure_that_can_be_saved(tmp_path):
-    figure = plots.best(made.result(["a"], [np.nan], margin=None)).figure
-    pyplot.close(figure)
-    save_figure(figure, tmp_path / "plot.png")
-    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
-    with pytest.raises(ft.InputError, match=r"\.png"):
-        save_figure(figure, tmp_path / "plot.doc")
+def test_a_plot_without_axes_makes_its_own_figure():
+    ax = plots.best(made.result(["a"], [np.nan], margin=None))
+    pyplot.close(ax.figure)
+    assert "by page" in svg_of(ax)

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import foretell as ft
 from foretell.cli.main import app
-from foretell.papers.batches import in_batches
+from foretell.papers.batches import over_runs
 from foretell.papers.catalogue import experiment
 from foretell.tasks.named import named_task
 
@@ -45,7 +45,7 @@ def test_the_fewest_runs_give_every_file_claim_and_answer(tmp_path, paper, colum
 def test_the_seed_decides_the_runs_and_the_number_of_threads_does_not(monkeypatch):
     def drawn(seed, threads):
         monkeypatch.setenv("NUMBA_NUM_THREADS", threads)
-        return in_batches(lambda runs, random: {"x": random.random(runs)}, 50, 3, np.random.default_rng(seed))["x"]
+        return over_runs(lambda runs, random: {"x": random.random(runs)}, 50, 3, np.random.default_rng(seed))["x"]
 
     first = drawn(1, "1")
     assert len(set(first)) == 50

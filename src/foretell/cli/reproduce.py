@@ -1,4 +1,4 @@
-"""`foretell reproduce`"""
+"""`foretell reproduce`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -21,7 +21,7 @@ def reproduce(
     """Rerun a paper's experiments, draw its figures and test its claims."""
     from foretell.display.output import check_writable
     from foretell.display.tables import terminal_width
-    from foretell.display.terminal import print_text, say
+    from foretell.display.terminal import print_text, progress_bar, say
     from foretell.papers.catalogue import experiment
 
     run = experiment(paper, runs, seed)
@@ -31,7 +31,8 @@ def reproduce(
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}. Choose another --out.") from error
     check_writable(folder / "figure.png")
-    reproduction = run()
-    reproduction.save(folder)
+    with progress_bar():
+        reproduction = run()
+        reproduction.save(folder)
     print_text(reproduction.text(min(max(terminal_width(), 60), 120)))
     say(f"Wrote {len(reproduction.figures)} figures and {len(reproduction.tables)} tables to {folder}.")

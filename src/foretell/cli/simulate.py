@@ -1,11 +1,12 @@
-"""`foretell simulate`"""
+"""`foretell simulate`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from foretell.errors import InputError, check_fraction
+from foretell.cli.overwriting import keep_apart
+from foretell.errors import check_fraction
 
 TASK_HELP = (
     "random-walk, pyramid, random-acyclic, random-cyclic, boyan or grid; or a file (CSV, .npy, .npz) with a "
@@ -25,7 +26,7 @@ def simulate(
         Path | None, typer.Option("--output", "-o", metavar="LOG", help="Default: CSV on standard output.")
     ] = None,
     truth: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each state's exact value here.")] = None,
-    discount: Annotated[float, typer.Option(metavar="G", help="The discount of the values in --truth.")] = 1.0,
+    discount: Annotated[float, typer.Option(metavar="0..1", help="The discount of the values in --truth.")] = 1.0,
     size: Annotated[
         int | None, typer.Option("--size", "--states", "--height", metavar="N", help=SIZE_HELP, rich_help_panel=SHAPE)
     ] = None,
@@ -46,22 +47,21 @@ def simulate(
 ) -> None:
     """Write a simulated log from a task whose exact values are known."""
     from foretell.display.output import check_destination, emit, emit_batches
-    from foretell.display.terminal import say
+    from foretell.display.terminal import progress_bar, say
     from foretell.tasks.named import named_task
     from foretell.tasks.rows import sample_rows, sample_summary
 
     check_fraction("--discount", discount)
     output = output or Path("-")
-    destinations = [output] if truth is None else [output, truth]
-    for path in destinations:
+    for path in filter(None, (output, truth)):
         check_destination(path, None)
-    if len({path.resolve() for path in [Path(task), *destinations]}) <= len(destinations):
-        raise InputError("The log, the truth and the task's own file would overwrite one another. Name each apart.")
+    keep_apart([task], output, truth)
     shape = {"size": size, "task-seed": task_seed, "outcome": outcome}
     chain = named_task(task, shape | {"reward": reward, "start": start, "terminal": terminal})
     # Solved before anything is written, so that a failure leaves no log beside an older truth.
     values = None if truth is None else chain.truth(discount)
-    emit_batches(sample_rows(chain, episodes, seed), None, output)
+    with progress_bar():
+        emit_batches(sample_rows(chain, episodes, seed), None, output)
     if values is not None:
         emit(values, None, truth)
     say(sample_summary(chain, episodes))

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from foretell.display.terminal import CONTROLS, visible
+from foretell.reading.tables.labels import is_text
 
 _FORMULA = r"^\s*[=+\-@＝＋－＠][\s\S]"
 _PLAIN_NUMBER = r"^ *[+\-][0-9.,]*[0-9]\.?([eE][+\-]?[0-9]+)?%?$"
@@ -15,7 +16,7 @@ _CONTROLS_BUT_LAYOUT = re.compile(rf"(?!\t|\r?\n){CONTROLS}")
 
 def for_csv(frame: pl.DataFrame) -> pl.DataFrame:
     """`frame` with an apostrophe before each formula and with control characters spelt out."""
-    return frame.with_columns(_defused(column) for column in frame.iter_columns() if _is_text(column.dtype))
+    return frame.with_columns(_defused(column) for column in frame.iter_columns() if is_text(column.dtype))
 
 
 def for_json(text: str) -> str:
@@ -24,10 +25,6 @@ def for_json(text: str) -> str:
     if text.isascii() or not pl.Series([text]).str.contains(rf"[{CONTROLS}--\n]").item():
         return text
     return _CONTROLS_BUT_LAYOUT.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def _is_text(dtype: pl.DataType) -> bool:
-    return dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
 def _defused(column: pl.Series) -> pl.Series:

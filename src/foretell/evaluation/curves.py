@@ -17,7 +17,7 @@ from foretell.episodes.arrays import running_offsets
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
 from foretell.errors import InputError
-from foretell.kernels.compiling import Floats, Indices
+from foretell.kernels.compiling import Floats
 from foretell.methods.catalogue import check_options, method_named
 from foretell.methods.method import Settings
 from foretell.methods.ordered import rule_for
@@ -37,31 +37,34 @@ class Runs:
     """The states of the run that has most."""
 
     @classmethod
-    def deal(cls, log: Episodes, count: int, labels: Labels | None = None) -> Runs:
-        """One log cut into `count` consecutive runs. `labels` numbers the states, by default as the log does."""
+    def deal(cls, log: Episodes, count: int) -> Runs:
+        """One log cut into `count` consecutive runs."""
         if len(log) % count:
             raise InputError(f"{len(log):,} episodes do not make {count:,} equal runs.")
-        labels = labels or log.labels
-        if count * len(labels) >= 2**31:
-            raise InputError(f"{count:,} runs of {len(labels):,} states are too many to learn at once.")
-        first = np.arange(count, dtype=np.int32) * np.int32(len(labels))
-        states = _renumbered(log, labels) + np.repeat(first, np.diff(log.offsets[:: len(log) // count]))
-        return cls(Rows.of(log)._replace(states=states, ids=None), count, labels)
+        if count * len(log.labels) >= 2**31:
+            raise InputError(f"{count:,} runs of {len(log.labels):,} states are too many to learn at once.")
+        first = np.arange(count, dtype=np.int32) * np.int32(len(log.labels))
+        states = log.states + np.repeat(first, np.diff(log.offsets[:: len(log) // count]))
+        return cls(Rows.of(log)._replace(states=states, ids=None), count, log.labels)
 
     @classmethod
-    def gather(cls, logs: Sequence[Episodes], labels: Sequence[Labels] | None = None) -> Runs:
+    def gather(cls, logs: Sequence[Episodes]) -> Runs:
         """One log per run, each with its own numbering of the states."""
         if len({len(log) for log in logs}) != 1:
             raise InputError("Every run needs the same number of episodes.")
-        labels = labels or [log.labels for log in logs]
         joined = Episodes(
-            max(labels, key=len),
-            np.concatenate([_renumbered(log, own) for log, own in zip(logs, labels, strict=True)]),
+            max((log.labels for log in logs), key=len),
+            np.concatenate([log.states for log in logs]),
             np.concatenate([log.rewards for log in logs]),
             running_offsets(np.concatenate([log.lengths for log in logs])),
             np.concatenate([log.finished for log in logs]),
         )
         return cls.deal(joined, len(logs))
+
+    @property
+    def length(self) -> int:
+        """The number of episodes in a run."""
+        return len(self.rows.starts) // self.count
 
     def curves(
         self,
@@ -80,19 +83,18 @@ class Runs:
         self, method: str, settings: Settings, checkpoints: list[int], unvisited: float | None
     ) -> Iterator[Floats]:
         """values[run, state] at each checkpoint in turn."""
-        width, length = len(self.labels), len(self.rows.starts) // self.count
         marks = [0, *checkpoints]
-        if not checkpoints or sorted(marks) != marks or marks[-1] > length:
-            raise InputError(f"The checkpoints must rise, from 0 to at most {length:,} episodes.")
+        if not checkpoints or sorted(marks) != marks or marks[-1] > self.length:
+            raise InputError(f"The checkpoints must rise, from 0 to at most {self.length:,} episodes.")
         learners = self._learners(method_named(method).name, settings)
         for first, last in pairwise(marks):
             for rule, rows in learners if last > first else ():
-                chosen = np.arange(0, len(rows.starts), length)[:, None] + np.arange(first, last)
+                chosen = np.arange(0, len(rows.starts), self.length)[:, None] + np.arange(first, last)
                 rule.learn(rows.take(chosen.ravel()))
             values = np.concatenate([rule.values() for rule, _ in learners])
             if unvisited is not None:
                 values[np.concatenate([rule.null() for rule, _ in learners])] = unvisited
-            yield values.reshape(self.count, width)
+            yield values.reshape(self.count, len(self.labels))
 
     def _learners(self, method: str, settings: Settings) -> list[tuple[Rule, Rows]]:
         """One rule for all the runs, or one for each if they would disturb one another."""
@@ -102,13 +104,9 @@ class Runs:
         if rule.separable:
             rule.reserve(self.count * width)
             return [(rule, self.rows)]
-        rows, length = (
-            self.rows._replace(states=self.rows.states % np.int32(width)),
-            len(self.rows.starts) // self.count,
-        )
-        learners = [
-            (rule_for(method, settings), rows.take(slice(r * length, (r + 1) * length))) for r in range(self.count)
-        ]
+        rows = self.rows._replace(states=self.rows.states % np.int32(width))
+        firsts = range(0, len(rows.starts), self.length)
+        learners = [(rule_for(method, settings), rows.take(slice(first, first + self.length))) for first in firsts]
         for rule, _ in learners:
             rule.reserve(width)
         return learners
@@ -128,12 +126,3 @@ def checked_settings(method: str, discount: float, options: dict[str, Any]) -> S
     settings = Settings.checked(discount, None, {name: value for name, value in options.items() if value is not None})
     check_options(method_named(method), settings)
     return settings
-
-
-def _renumbered(log: Episodes, labels: Labels) -> Indices:
-    if labels is log.labels:
-        return log.states
-    places = labels.locate(log.labels)
-    if places.min() < 0:
-        raise InputError("A run visits a state that its labels lack.")
-    return places[log.states]

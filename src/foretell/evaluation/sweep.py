@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from foretell.episodes.episodes import Episodes
-from foretell.errors import InputError
+from foretell.errors import InputError, several
 from foretell.evaluation.curves import Runs, checked_settings
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.kernels.lanes import td_errors
@@ -136,9 +136,7 @@ def blocks(task: Task, episodes: int, runs: int, seed: Seed) -> list[tuple[int, 
 
 
 def _axis(name: str, given: Any) -> list[Any]:
-    if isinstance(given, np.ndarray):
-        given = given.tolist()
-    points = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    points = several(given.tolist() if isinstance(given, np.ndarray) else given)
     if not points:
         raise InputError(f"{name} is an empty list, so there is nothing to try.")
     return points

@@ -12,7 +12,7 @@ from foretell.kernels.threads import cores, in_threads
 Key = TypeVar("Key")
 
 
-def in_batches(
+def over_runs(
     measure: Callable[[int, np.random.Generator], dict[Key, Floats]],
     runs: int,
     batch: int,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from foretell.kernels.compiling import Floats
+from foretell.kernels.compiling import Floats, Offsets
 
 ROUNDING = 1e-10
 
@@ -51,6 +51,12 @@ def root_of_mean(squares: Floats) -> Floats:
     """Stand-ins for the runs whose mean is √(mean of squares), and whose spread gives its error by the delta method."""
     root = np.sqrt(squares.mean(axis=-1, keepdims=True))
     return np.asarray((root + np.divide(squares, root, out=np.zeros_like(squares), where=root > 0)) / 2)
+
+
+def at_best_alpha(errors: Floats) -> tuple[Offsets, Floats]:
+    """From errors by λ, α and run: for each λ, which α has the least mean error, and its error on each run."""
+    best = errors.mean(axis=-1).argmin(axis=-1)
+    return best, errors[np.arange(len(errors)), best]
 
 
 def is_positive(runs: Floats) -> Verdict:

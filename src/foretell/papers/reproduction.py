@@ -10,9 +10,9 @@ from pathlib import Path
 import polars as pl
 from matplotlib.figure import Figure
 
-from foretell.display.figures import save_figure
 from foretell.display.output import emit
 from foretell.papers.evidence import Answer, Claim, Verdict
+from foretell.writing import whole_file
 
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 LEGEND = (
@@ -36,7 +36,8 @@ class Reproduction:
         for stem, table in self.tables.items():
             emit(table, None, folder / f"{stem}.csv")
         for stem, figure in self.figures.items():
-            save_figure(figure, folder / f"{stem}.png")
+            with whole_file(folder / f"{stem}.png") as file:
+                figure.savefig(file, format="png", dpi=150)
 
     def text(self, width: int) -> str:
         """The claims and the answers, for people to read."""

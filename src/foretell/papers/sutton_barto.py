@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from foretell.evaluation.curves import Runs
 from foretell.kernels.compiling import Floats
-from foretell.papers.batches import in_batches
+from foretell.papers.batches import over_runs
 from foretell.papers.drawing import BLACK, BLUE, BROWN, GREEN, ORANGE, PURPLE, RED, SKY, curve, legend, panels
 from foretell.papers.evidence import Claim, identical, is_positive, lower, rms_error, shown
 from foretell.papers.reproduction import Reproduction
@@ -35,8 +35,8 @@ ALPHAS = tuple(step / 100 for step in (0, 1, 2, 3, 4, 6, 8, 10, *range(12, 101, 
 def reproduce(runs: int | None, random: np.random.Generator) -> Reproduction:
     """Batch TD(0) against batch Monte Carlo on 5 states, and sweeps of α and λ on 19."""
     runs = runs or RUNS
-    batch = in_batches(_batch_errors, runs, 1000, random)
-    sweep = in_batches(_sweep_errors, runs, 100, random)
+    batch = over_runs(_batch_errors, runs, 1000, random)
+    sweep = over_runs(_sweep_errors, runs, 100, random)
     batch_table = error_table(np.array(list(batch.values())), {"method": batch, "episode": BATCH_EPISODES})
     sweep_table = error_table(np.array(list(sweep.values())), {"method": sweep, "lambda": LAMBDAS, "alpha": ALPHAS})
     return Reproduction(
@@ -51,7 +51,7 @@ def reproduce(runs: int | None, random: np.random.Generator) -> Reproduction:
 def _batch_errors(count: int, random: np.random.Generator) -> dict[str, Floats]:
     """By episode and run."""
     task = random_walk(5)
-    runs = Runs.deal(task.sample(count * len(BATCH_EPISODES), random), count, task.labels)
+    runs = Runs.deal(task.sample(count * len(BATCH_EPISODES), random), count)
     return {
         name: rms_error(runs.curves(checkpoints=BATCH_EPISODES, unvisited=0.5, **options), task.values)
         for name, options in BATCH_METHODS.items()
@@ -61,7 +61,7 @@ def _batch_errors(count: int, random: np.random.Generator) -> dict[str, Floats]:
 def _sweep_errors(count: int, random: np.random.Generator) -> dict[str, Floats]:
     """By λ, α and run, averaged over the episodes."""
     task = random_walk(19, outcomes=(-1, 1))
-    runs = Runs.deal(task.sample(count * len(SWEEP_EPISODES), random), count, task.labels)
+    runs = Runs.deal(task.sample(count * len(SWEEP_EPISODES), random), count)
 
     def errors(**options: Any) -> Any:
         return rms_error(runs.curves(checkpoints=SWEEP_EPISODES, unvisited=0.0, **options), task.values).mean(axis=0)

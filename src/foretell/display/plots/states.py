@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from foretell.display.plots.axes import PLAIN, colour_scale, label_ticks, legend, name_axis, prepared, value_axis
 from foretell.display.shapes.colours import BLUE, SERIES, Shading
 from foretell.display.shapes.grid import grid_of, suits_grid
-from foretell.display.shapes.series import series_of
+from foretell.display.shapes.lines import lines_of
 from foretell.display.tables import shortened
 from foretell.display.view import View
 from foretell.errors import InputError
@@ -86,14 +86,14 @@ def _draw_dots(ax: Axes, view: View, states: Offsets, heights: Floats | Offsets,
 
 def _lines(view: View, ax: Axes | None) -> Axes:
     ax = prepared(ax, view.title)
-    series = series_of(view, most_points=2000)
+    along = lines_of(view, most_points=2000)
     entries: dict[str, Artist] = {}
-    for number, (group, states) in enumerate(series.lines.items()):
+    for number, (group, states) in enumerate(along.states.items()):
         colour = SERIES[number % len(SERIES)]
-        ax.fill_between(series.x[states], view.low[states], view.high[states], color=colour, alpha=0.2, linewidth=0)
-        (entries[group],) = ax.plot(series.x[states], view.value[states], color=colour)
-    if series.marks:
-        ax.set_xticks(list(series.marks), list(series.marks.values()), **PLAIN)
+        ax.fill_between(along.x[states], view.low[states], view.high[states], color=colour, alpha=0.2, linewidth=0)
+        (entries[group],) = ax.plot(along.x[states], view.value[states], color=colour)
+    if along.marks:
+        ax.set_xticks(list(along.marks), list(along.marks.values()), **PLAIN)
     name_axis(ax.xaxis, shortened(view.states.columns[0], 40))
     value_axis(ax.yaxis, _axis_name(view), view.digits.percent)
     if view.by:

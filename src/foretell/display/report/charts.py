@@ -10,8 +10,8 @@ from foretell.display.report.scale import Scale
 from foretell.display.shapes.colours import BLUE, ORANGE, SERIES, Shading
 from foretell.display.shapes.grid import grid_of, suits_grid
 from foretell.display.shapes.journey import journey_of
+from foretell.display.shapes.lines import lines_of
 from foretell.display.shapes.network import network_of
-from foretell.display.shapes.series import series_of
 from foretell.display.tables import shortened
 from foretell.display.view import View
 from foretell.episodes.episodes import Episodes
@@ -127,22 +127,22 @@ def _heat_maps(view: View) -> Chart:
 
 
 def _lines(view: View) -> Chart:
-    series = series_of(view, most_points=300)
-    drawn = np.concatenate(list(series.lines.values()))
-    across = Scale.around(series.x[drawn])
+    along = lines_of(view, most_points=300)
+    drawn = np.concatenate(list(along.states.values()))
+    across = Scale.around(along.x[drawn])
     up = Scale.around(view.value[drawn], view.low[drawn], view.high[drawn], percent=view.digits.percent)
 
     def points(states: Any, heights: Floats) -> list[str]:
-        return [f"{across(series.x[i])},{100 - up(heights[i]):.2f}" for i in states if np.isfinite(heights[i])]
+        return [f"{across(along.x[i])},{100 - up(heights[i]):.2f}" for i in states if np.isfinite(heights[i])]
 
     lines = [
         {"line": points(states, view.value), "band": points(states, view.high) + points(states[::-1], view.low)}
-        for states in series.lines.values()
+        for states in along.states.values()
     ]
     return {
         "kind": "lines",
         "lines": list(zip(lines, SERIES, strict=False)),
-        "across": [(across(x), label) for x, label in series.marks.items()] or across.ticks,
+        "across": [(across(x), label) for x, label in along.marks.items()] or across.ticks,
         "up": up.ticks,
         "name": shortened(view.states.columns[0], 40),
         "key": _key(view.groups),

@@ -17,16 +17,16 @@ _MOST_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
-class Axis:
+class Side:
     name: str
     labels: list[str]
 
 
 @dataclass(frozen=True)
 class Grid:
-    rows: Axis
+    rows: Side
     """From the top down."""
-    columns: Axis
+    columns: Side
     states: Offsets
     """The state in each cell, or -1."""
     values: Floats
@@ -43,7 +43,7 @@ def grid_of(view: View, group: object = None) -> Grid:
     if view.values.model or frame.width != 2:
         remedy = "Name a group with group=." if view.by and frame.width == 3 else "Use values() instead."
         raise InputError(f"A heat map needs states of two columns, and these have {frame.columns}. {remedy}")
-    (first, first_places), (second, second_places) = map(_axis, frame.iter_columns())
+    (first, first_places), (second, second_places) = map(_side, frame.iter_columns())
     if len(first.labels) * len(second.labels) > _MOST_CELLS:
         raise InputError(f"A heat map holds at most {_MOST_CELLS:,} cells. Cut the columns into fewer with bin=.")
     states = np.full((len(first.labels), len(second.labels)), -1)
@@ -51,7 +51,7 @@ def grid_of(view: View, group: object = None) -> Grid:
     # Of two coordinates, the first runs to the right and the second upwards.
     is_map = all(dtype == pl.Enum for dtype in frame.dtypes) or [name.lower() for name in frame.columns] == ["x", "y"]
     if is_map:
-        first, second, states = Axis(second.name, second.labels[::-1]), first, states.T[::-1]
+        first, second, states = Side(second.name, second.labels[::-1]), first, states.T[::-1]
     return Grid(first, second, states, np.where(states < 0, np.nan, view.value[states]))
 
 
@@ -73,7 +73,7 @@ def _states_in(view: View, group: str) -> Offsets:
     return view.order[view.group_of[view.order] == group]
 
 
-def _axis(column: pl.Series) -> tuple[Axis, Offsets]:
+def _side(column: pl.Series) -> tuple[Side, Offsets]:
     """The distinct cells in order, bins that nothing fell in included, and each state's place among them."""
     cells = column.unique()
     if isinstance(column.dtype, pl.Enum) and not column.has_nulls():
@@ -81,4 +81,4 @@ def _axis(column: pl.Series) -> tuple[Axis, Offsets]:
     distinct = Labels(cells.to_frame())
     ordered = distinct.take(distinct.natural_order())
     labels = [shortened(text, 30) for text in readable(ordered.frame.to_series()).fill_null(NULL)]
-    return Axis(shortened(column.name, 40), labels), ordered.locate(Labels(column.to_frame())).astype(np.int64)
+    return Side(shortened(column.name, 40), labels), ordered.locate(Labels(column.to_frame())).astype(np.int64)

@@ -6,7 +6,7 @@ import polars as pl
 from foretell.papers.reproduction import Reproduction
 from foretell.papers.sutton_1988 import figures, published
 from foretell.papers.sutton_1988.claims import claims, missing_dip, size_of_sets
-from foretell.papers.sutton_1988.experiments import ALPHAS, INFERRED, LAMBDAS, STATED, Results, run
+from foretell.papers.sutton_1988.experiments import ALPHAS, INFERRED, LAMBDAS, STATED, SetErrors, run
 from foretell.papers.sutton_1988.guesses import hans_guesses
 from foretell.papers.tables import error_table
 
@@ -35,7 +35,7 @@ def reproduce(runs: int | None, random: np.random.Generator) -> Reproduction:
     )
 
 
-def _tables(results: Results) -> dict[str, pl.DataFrame]:
+def _tables(results: SetErrors) -> dict[str, pl.DataFrame]:
     sizes = (STATED, INFERRED)
     repeated = np.array([results.figure_3(walks) for walks in sizes])
     once = np.array([[results.figure_4(walks, each) for each in published.FIGURE_4] for walks in sizes])

@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from foretell.kernels.compiling import Floats
 from foretell.papers.sutton_1988 import published
-from foretell.papers.sutton_1988.experiments import ALPHAS, Results, at_published_lambdas
+from foretell.papers.sutton_1988.experiments import ALPHAS, SetErrors, at_published_lambdas
 
 LEVEL = 0.95
 # Beyond this step size a few sets dominate the mean, and its standard error says little.
@@ -36,7 +36,7 @@ def agreement(errors: Floats, points: Floats) -> Agreement:
     return Agreement(float(gaps.mean()), worst, worst <= stdtrit(sets - 1, 1 - (1 - LEVEL) / (2 * len(points))))
 
 
-def by_figure(results: Results, walks: int) -> dict[int, Agreement]:
+def by_figure(results: SetErrors, walks: int) -> dict[int, Agreement]:
     """The agreement of each published figure with training sets of so many walks."""
     steady = [
         (results.figure_4(walks, lambda_)[ALPHAS.index(step / 10)], error)

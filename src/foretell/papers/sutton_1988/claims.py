@@ -3,28 +3,20 @@
 import numpy as np
 
 from foretell.kernels.compiling import Floats
-from foretell.papers.evidence import Answer, Claim, Verdict, is_positive, lower, shown, whether
+from foretell.papers.evidence import Answer, Claim, Verdict, at_best_alpha, is_positive, lower, shown, whether
 from foretell.papers.sutton_1988 import published
 from foretell.papers.sutton_1988.agreement import agreement, by_figure
-from foretell.papers.sutton_1988.experiments import (
-    ALPHAS,
-    INFERRED,
-    LAMBDAS,
-    SIZES,
-    STATED,
-    Results,
-    at_best_alpha,
-)
+from foretell.papers.sutton_1988.experiments import ALPHAS, INFERRED, LAMBDAS, SIZES, STATED, SetErrors
 
 HANS_GAP = 0.08
 NEAR_BEST = (0.2, 0.3, 0.4)
 
 
-def claims(results: Results) -> list[Claim]:
+def claims(results: SetErrors) -> list[Claim]:
     return [claim for walks in (STATED, INFERRED) for claim in _for_size(results, walks)] + [_hans_gap(results)]
 
 
-def _for_size(results: Results, walks: int) -> list[Claim]:
+def _for_size(results: SetErrors, walks: int) -> list[Claim]:
     repeated = results.figure_3(walks)
     best = {f"λ = {each:g}": errors for each, errors in zip(LAMBDAS, results.figure_5(walks)[1], strict=True)}
     near = min((f"λ = {each}" for each in NEAR_BEST), key=lambda name: best[name].mean())
@@ -53,11 +45,11 @@ def _for_size(results: Results, walks: int) -> list[Claim]:
     ]
 
 
-def _steady(results: Results, walks: int, lambda_: float) -> Floats:
+def _steady(results: SetErrors, walks: int, lambda_: float) -> Floats:
     return np.asarray(results.figure_4(walks, lambda_)[1 : ALPHAS.index(0.3) + 1].mean(axis=0))
 
 
-def _hans_gap(results: Results) -> Claim:
+def _hans_gap(results: SetErrors) -> Claim:
     fit = agreement(results.figure_3(STATED), published.FIGURE_3 - HANS_GAP)
     return Claim(
         f"Hans: with {STATED} walks, Figure 3 comes out about {HANS_GAP} below the published one.",
@@ -66,7 +58,7 @@ def _hans_gap(results: Results) -> Claim:
     )
 
 
-def size_of_sets(results: Results) -> Answer:
+def size_of_sets(results: SetErrors) -> Answer:
     fits = {walks: by_figure(results, walks).values() for walks in SIZES}
     measured = [
         f"sets of {walks:2}: " + ", ".join(f"{fit.gap:+.3f} ({fit.worst:.1f})" for fit in figures)
@@ -83,7 +75,7 @@ def size_of_sets(results: Results) -> Answer:
     )
 
 
-def missing_dip(results: Results) -> Answer:
+def missing_dip(results: SetErrors) -> Answer:
     ways = {"each walk": results.figure_5(STATED)[1], "each step": at_best_alpha(results.stepwise)[1]}
     dips = {way: errors[0] - errors[LAMBDAS.index(0.3)] for way, errors in ways.items()}
     words = {Verdict.HELD: "a dip", Verdict.FAILED: "a rise, as Hans found", Verdict.UNCLEAR: "no clear dip"}

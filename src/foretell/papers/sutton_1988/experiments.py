@@ -7,8 +7,8 @@ import numpy as np
 
 from foretell.evaluation.curves import Runs
 from foretell.kernels.compiling import Floats
-from foretell.papers.batches import in_batches
-from foretell.papers.evidence import rms_error
+from foretell.papers.batches import over_runs
+from foretell.papers.evidence import at_best_alpha, rms_error
 from foretell.papers.sutton_1988 import published
 from foretell.papers.sutton_1988.presentation import limit
 from foretell.tasks import random_walk
@@ -22,7 +22,7 @@ ALPHAS = tuple(step / 20 for step in range(13))
 
 
 @dataclass(frozen=True)
-class Results:
+class SetErrors:
     """The RMS error on each training set."""
 
     repeated: Floats
@@ -43,13 +43,9 @@ class Results:
         return np.asarray(self.once[SIZES.index(walks), LAMBDAS.index(lambda_)])
 
     def figure_5(self, walks: int) -> tuple[Floats, Floats]:
-        return at_best_alpha(self.once[SIZES.index(walks)])
-
-
-def at_best_alpha(errors: Floats) -> tuple[Floats, Floats]:
-    """For each λ, the α with the least mean error, and its error on each set."""
-    best = errors.mean(axis=-1).argmin(axis=-1)
-    return np.array(ALPHAS)[best], errors[np.arange(len(errors)), best]
+        """For each λ, the best α and its errors."""
+        best, errors = at_best_alpha(self.once[SIZES.index(walks)])
+        return np.array(ALPHAS)[best], errors
 
 
 def at_published_lambdas(errors: Floats) -> Floats:
@@ -57,9 +53,9 @@ def at_published_lambdas(errors: Floats) -> Floats:
     return errors[[LAMBDAS.index(lambda_) for lambda_ in published.LAMBDAS]]
 
 
-def run(sets: int, random: np.random.Generator) -> Results:
+def run(sets: int, random: np.random.Generator) -> SetErrors:
     """Every method sees the same sets, and a smaller set is the start of a larger one."""
-    return Results(**in_batches(_measure, sets, 500, random))
+    return SetErrors(**over_runs(_measure, sets, 500, random))
 
 
 def _measure(sets: int, random: np.random.Generator) -> dict[str, Floats]:

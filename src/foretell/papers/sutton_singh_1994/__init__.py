@@ -7,7 +7,7 @@ from foretell.papers.reproduction import Reproduction
 from foretell.papers.sutton_singh_1994 import figures
 from foretell.papers.sutton_singh_1994.best_lambda import best_lambda
 from foretell.papers.sutton_singh_1994.claims import acyclic_claims, pyramid_claims
-from foretell.papers.sutton_singh_1994.experiments import Results, acyclic_tasks, conventional_methods, pyramids
+from foretell.papers.sutton_singh_1994.experiments import Experiment, acyclic_tasks, conventional_methods, pyramids
 from foretell.papers.sutton_singh_1994.identities import identities
 from foretell.papers.sutton_singh_1994.long_run import long_run
 from foretell.papers.tables import error_table
@@ -47,6 +47,6 @@ def reproduce(runs: int | None, random: np.random.Generator) -> Reproduction:
     )
 
 
-def _table(results: Results) -> pl.DataFrame:
+def _table(results: Experiment) -> pl.DataFrame:
     errors = np.array([results.curve(method) for method in results.methods])
     return error_table(errors, {"method": results.methods, "trial": results.trials})

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from foretell.kernels.compiling import Floats, Offsets
-from foretell.papers.batches import in_batches
-from foretell.papers.evidence import Answer, Verdict, is_positive, root_of_mean
+from foretell.papers.batches import over_runs
+from foretell.papers.evidence import Answer, Verdict, at_best_alpha, is_positive, root_of_mean
 from foretell.papers.sutton_singh_1994.trials import TENTH_LEVEL, Trials, td
 from foretell.papers.tables import error_table
 from foretell.tasks import Task, pyramid, random_acyclic
@@ -69,10 +69,11 @@ def best_lambda(runs: tuple[int, int], random: np.random.Generator) -> tuple[pl.
     """TD(λ) with its best α, on so many of each of the paper's tasks, made more even or more certain."""
     cases = []
     for (task, family), count in zip(FAMILIES.items(), runs, strict=True):
-        found = in_batches(partial(_measure, family), count, family.batch, random)
+        found = over_runs(partial(_measure, family), count, family.batch, random)
         for power in POWERS:
             typical = round(float(found["typical", power].mean()), 2)
-            cases.append(Case(task, typical, _at_best_alpha(found["squares", power])))
+            _, errors = at_best_alpha(root_of_mean(found["squares", power]).mean(axis=-2))  # over the checkpoints
+            cases.append(Case(task, typical, errors))
     held, failed = (sum(case.verdict == verdict for case in cases) for verdict in (Verdict.HELD, Verdict.FAILED))
     opening = "Yes" if held == len(cases) else "Not in general" if failed else "Too close to call"
     conclusion = (
@@ -112,9 +113,3 @@ def _typical_chance(task: Task) -> float:
     )
     by_state = transitions.reshape(side, -1)[:-1]
     return float((by_state**2).sum(axis=1)[by_state[:, :-2].any(axis=1)].mean())
-
-
-def _at_best_alpha(squares: Floats) -> Floats:
-    """By λ and run, the RMSE averaged over the checkpoints."""
-    errors = root_of_mean(squares).mean(axis=-2)
-    return np.asarray(errors[np.arange(len(LAMBDAS)), errors.mean(axis=-1).argmin(axis=-1)])

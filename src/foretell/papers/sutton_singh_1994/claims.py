@@ -4,13 +4,13 @@ import numpy as np
 
 from foretell.kernels.compiling import Floats
 from foretell.papers.evidence import Claim, Verdict, is_positive, lower, margin, shown, whether
-from foretell.papers.sutton_singh_1994.experiments import UNBIASED, Results
+from foretell.papers.sutton_singh_1994.experiments import UNBIASED, Experiment
 
 CLOSE = 0.05
 STATED_CROSSING = 300
 
 
-def pyramid_claims(results: Results, biased: list[str]) -> list[Claim]:
+def pyramid_claims(results: Experiment, biased: list[str]) -> list[Claim]:
     def below(statement: str, low: list[str], high: list[str], first: int, last: int | None = None) -> Claim:
         return lower(statement, results.errors(low, first, last), results.errors(high, first, last))
 
@@ -32,7 +32,7 @@ def pyramid_claims(results: Results, biased: list[str]) -> list[Claim]:
     ]
 
 
-def acyclic_claims(results: Results) -> list[Claim]:
+def acyclic_claims(results: Experiment) -> list[Claim]:
     def errors(*methods: str) -> dict[str, Floats]:
         return results.errors(methods, 1, 200)
 
@@ -42,7 +42,7 @@ def acyclic_claims(results: Results) -> list[Claim]:
     ]
 
 
-def _early_rise(results: Results, method: str) -> Claim:
+def _early_rise(results: Experiment, method: str) -> Claim:
     def change(over: str) -> Floats:
         return results.errors([method], 50, over=over)[method] - results.errors([method], 10, over=over)[method]
 
@@ -52,7 +52,7 @@ def _early_rise(results: Results, method: str) -> Claim:
     return Claim(statement, measured, is_positive(np.array([visited, -everywhere])))
 
 
-def _approach(results: Results) -> Claim:
+def _approach(results: Experiment) -> Claim:
     tdc, ce = results.errors(["tdc", "ce"], 900, 1000).values()
     return Claim(
         f"Pyramid: TDC approaches CE near the end (within {CLOSE:.0%} in trials 900 to 1,000).",
@@ -61,7 +61,7 @@ def _approach(results: Results) -> Claim:
     )
 
 
-def _crossing(results: Results) -> Claim:
+def _crossing(results: Experiment) -> Claim:
     """The curves cross after TD(1/n) was last surely ahead, and before it is surely behind for good."""
     gap, trials = results.curve("td-1n") - results.curve("mc"), np.array(results.trials)
     mean, doubt = gap.mean(axis=-1), margin(gap)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from foretell.kernels.compiling import Floats
-from foretell.papers.batches import in_batches
+from foretell.papers.batches import over_runs
 from foretell.papers.evidence import root_of_mean
 from foretell.papers.sutton_singh_1994.trials import INITIAL, Trials, backward_td, td
 
@@ -20,7 +20,7 @@ Methods = dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Results:
+class Experiment:
     """What an experiment measured, each by checkpoint and run."""
 
     trials: tuple[int, ...]
@@ -61,7 +61,7 @@ def conventional_methods(random: np.random.Generator) -> Methods:
     return methods
 
 
-def pyramids(runs: int, conventional: Methods, random: np.random.Generator) -> Results:
+def pyramids(runs: int, conventional: Methods, random: np.random.Generator) -> Experiment:
     """Figure 2."""
     methods: Methods = {name: {"method": name} for name in UNBIASED}
     methods |= {"td(0)[1/n]": td(0, "1/n"), **conventional}
@@ -69,17 +69,17 @@ def pyramids(runs: int, conventional: Methods, random: np.random.Generator) -> R
     def measure(runs: int, random: np.random.Generator) -> dict[tuple[str, str], Floats]:
         return _measure(Trials.on_pyramids(runs, PYRAMID_TRIALS[-1], random), PYRAMID_TRIALS, methods)
 
-    return Results(PYRAMID_TRIALS, in_batches(measure, runs, 25, random))
+    return Experiment(PYRAMID_TRIALS, over_runs(measure, runs, 25, random))
 
 
-def acyclic_tasks(runs: int, random: np.random.Generator) -> Results:
+def acyclic_tasks(runs: int, random: np.random.Generator) -> Experiment:
     """Figure 3."""
     methods: Methods = {name: {"method": name} for name in UNBIASED}
 
     def measure(runs: int, random: np.random.Generator) -> dict[tuple[str, str], Floats]:
         return _measure(Trials.on_acyclic_tasks(runs, ACYCLIC_TRIALS[-1], random), ACYCLIC_TRIALS, methods)
 
-    return Results(ACYCLIC_TRIALS, in_batches(measure, runs, 200, random))
+    return Experiment(ACYCLIC_TRIALS, over_runs(measure, runs, 200, random))
 
 
 def _measure(trials: Trials, checkpoints: tuple[int, ...], methods: Methods) -> dict[tuple[str, str], Floats]:

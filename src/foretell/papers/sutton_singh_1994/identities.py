@@ -24,15 +24,11 @@ def forward_listing(values: Floats, steps: Floats, outcomes: Floats) -> None:
 
 
 def toward_returns(values: Floats, steps: Floats, outcomes: Floats) -> None:
-    """From the last state of each row to the first, move toward the λ-return of the values already updated.
+    """From the last state to the first, move toward the λ-return of the values already updated.
 
-    Gᵢ = V'ⱼ + λ(Gⱼ − V'ⱼ), which at λ = 0 is the paper's equation 5. Here λ = 1.
+    That is Gᵢ = V'ⱼ + λ(Gⱼ − V'ⱼ), which at λ = 0 is the paper's equation 5. At λ = 1 it is the outcome, whatever V'.
     """
-    following = target = outcomes
-    for at in reversed(range(values.shape[1])):
-        target = following + (target - following)
-        values[:, at] += steps[:, at] * (target - values[:, at])
-        following = values[:, at]
+    values += steps * (outcomes[:, None] - values)
 
 
 def replaying_errors(values: Floats, steps: Floats, outcomes: Floats) -> None:

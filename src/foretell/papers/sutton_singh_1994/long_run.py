@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from foretell.kernels.compiling import Floats
-from foretell.papers.batches import in_batches
+from foretell.papers.batches import over_runs
 from foretell.papers.evidence import Answer, Verdict, is_positive, root_of_mean, shown
 from foretell.papers.sutton_singh_1994.trials import Trials
 from foretell.papers.tables import error_table
@@ -16,7 +16,7 @@ METHODS = ("mc", "td-1n")
 
 def long_run(runs: int, random: np.random.Generator) -> tuple[pl.DataFrame, Answer]:
     """Both methods for ten times as many trials as the paper's longest runs."""
-    errors = root_of_mean(np.array(list(in_batches(_measure, runs, 5, random).values())))
+    errors = root_of_mean(np.array(list(over_runs(_measure, runs, 5, random).values())))
     measured = [
         f"{task}, trial {TRIALS[at]:,}: mc {shown(mc[at])}, td-1n {shown(td[at])}, "
         f"ratio {td[at].mean() / mc[at].mean():.2f}"

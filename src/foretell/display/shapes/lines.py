@@ -12,10 +12,10 @@ from foretell.kernels.compiling import Floats, Offsets
 
 
 @dataclass(frozen=True)
-class Series:
+class Lines:
     """One line per group."""
 
-    lines: dict[str, Offsets]
+    states: dict[str, Offsets]
     """The states of each line, from left to right."""
     x: Floats
     """Where each state stands."""
@@ -23,7 +23,7 @@ class Series:
     """The labels of the axis where the states are bins or dates, not numbers."""
 
 
-def series_of(view: View, most_points: int) -> Series:
+def lines_of(view: View, most_points: int) -> Lines:
     """A line with more than `most_points` keeps its most visited state in each of that many stretches."""
     column = view.states.to_series()
     numbers = column.cast(pl.String).cast(pl.Float64, strict=False).to_numpy()
@@ -36,7 +36,7 @@ def series_of(view: View, most_points: int) -> Series:
         }
     lines = {shortened(group, 40): view.order[view.group_of[view.order] == group] for group in view.groups}
     thinned = {name: _thinned(view, line, most_points) for name, line in (lines or {"": view.order}).items()}
-    return Series(thinned, x, marks)
+    return Lines(thinned, x, marks)
 
 
 def _thinned(view: View, line: Offsets, most_points: int) -> Offsets:
