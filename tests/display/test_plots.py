@@ -85,6 +85,11 @@ def test_the_graph_draws_each_step_between_two_states(ax):
     assert rows == [(2, 3), (0, 1), (1, 2), (1, 0), (2, 1)]
 
 
+def test_a_graph_says_when_it_leaves_states_out(ax):
+    assert plots.graph(made.funnel(), ax, limit=3).get_xlabel().endswith("the 3 most visited of 4 states")
+    assert "most visited" not in plots.graph(made.funnel(), ax).get_xlabel()
+
+
 def test_an_episode_follows_its_states_to_its_outcome(ax):
     log = ft.Episodes.from_lists([(["pricing"], 0.0), (["home", "unseen", "checkout"], 1.0)])
     plots.episode(made.funnel(), log, 1, ax)

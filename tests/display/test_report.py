@@ -52,7 +52,7 @@ def test_two_groups_are_compared_where_most_episodes_pass():
     result = made.two_groups()
     result.values.episodes[:] = [900, 100, 900, 100]
     assert headline(result) == (
-        'At home, the chance of reaching "paid" is 20.0% for arm trial and 10.0% for old, '
+        'At home, the chance of reaching "paid" is 20.0% for arm trial and 10.0% for arm old, '
         "a gap that is unlikely to be luck."
     )
     result.values.episodes[:] = [100, 900, 100, 900]
@@ -74,7 +74,7 @@ def test_the_page_holds_each_part_and_no_folder_or_id(tmp_path):
     write_report(tmp_path / "report.html", result, held_out=made.HELD_OUT, sample=sample)
     words = words_of(tmp_path / "report.html")
     assert "From 1,200 episodes, 34 of them unfinished, in log.csv. Odd." in words
-    assert "pricing → checkout * 150 times +55.0" in words
+    assert "pricing * → checkout 150 times +55.0" in words
     assert "home 10.0% pricing 25.0% checkout 80.0% How it ended 100.0%" in words
     assert "the dots miss it by 4.0 percentage points" in words
     assert "pricing 26.0% 20.0% 500" in words

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -67,6 +69,12 @@ def test_history_wins_where_it_matters():
     assert found.table["behind_best_std_error"][1] < found.table["std_error"][1] / 10
 
 
+def test_gaps_are_printed_with_the_digits_that_their_errors_need():
+    found = ft.compare(doors(), ["mc", "ce"])
+    table = found.table.with_columns(behind_best=3e-6, behind_best_std_error=1.2e-6)
+    assert "+0.0000030 ± 0.0000012" in repr(replace(found, table=table))
+
+
 def test_useless_states_are_called_so():
     found = ft.compare(doors(), "auto", states=["coin", ["coin", "size"]], bin=["size=2", "size=8"])
     assert {states for states, _ in errors(found)} == {"none", "coin", "coin, size=2", "coin, size=8"}
@@ -95,6 +103,11 @@ def test_calibration_pairs_predictions_with_held_out_outcomes():
     assert table["observed"].gather([0, -1]).to_list() == pytest.approx([0.1, 0.9], abs=0.03)
     np.testing.assert_allclose(table["predicted"], table["observed"], atol=0.06)
     assert ft.fit(doors(5)).calibration() is None
+
+
+def test_a_few_episodes_that_agree_are_not_called_certain():
+    table = ft.fit(ft.Episodes.from_lists([("A", 0)] * 9 + [("B", 1)] * 297), "mc").calibration()
+    assert table.select("observed", "low", "high").rows() == [(0, 0, 0.25), (1, pytest.approx(0.99), 1)]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,9 @@ Format = Annotated[
 ]
 Output = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write a .csv, .json or .parquet file.", show_default=False),
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write a .csv, .tsv, .json, .jsonl or .parquet file.", show_default=False
+    ),
 ]
 
 with_method_options = option_group(

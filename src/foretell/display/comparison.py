@@ -8,7 +8,8 @@ from foretell.display.tables import Column, Sheet, shortened
 
 def comparison_sheet(table: pl.DataFrame, verdict: str) -> Sheet:
     digits = Digits(Digits.suiting(table["error"]).decimals + 1)
-    behind = [f"+{digits(gap)} ± {digits(error)}" for gap, error in table.select("^behind_best.*$").rows()[1:]]
+    fine = Digits(max(digits.decimals, Digits.suiting(table["behind_best_std_error"]).decimals - 1))
+    behind = [f"+{fine(gap)} ± {fine(error)}" for gap, error in table.select("^behind_best.*$").rows()[1:]]
     columns = [
         Column("states", [shortened(name) for name in table["states"]], text=True),
         Column("method", table["method"].to_list(), text=True),

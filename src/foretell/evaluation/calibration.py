@@ -54,11 +54,14 @@ def _binned(predicted: Floats, observed: Floats, episode: Offsets, weights: Floa
     edges = _edges(predicted, weights[episode])
     cells = episode * _BINS + np.searchsorted(edges, predicted)
     sums = [np.bincount(cells, each, len(weights) * _BINS).reshape(-1, _BINS) for each in (None, predicted, observed)]
-    filled = weights @ (sums[0] > 0) >= _FEWEST_IN_A_BIN
+    episodes = weights @ (sums[0] > 0)
+    filled = episodes >= _FEWEST_IN_A_BIN
     rows, foretold, earned = (each[:, filled] for each in sums)
     visits = weights @ rows
     mean = weights @ earned / visits
     margin = 1.96 * np.sqrt(weights @ (earned - rows * mean) ** 2) / visits
+    # A few episodes that happen to agree show no spread. By the rule of three, 3 in n could still go otherwise.
+    margin = np.maximum(margin, np.ptp(observed) * 3 / (episodes[filled] + 3))
     low, high = np.clip([mean - margin, mean + margin], observed.min(), observed.max())
     return pl.DataFrame(
         {"predicted": weights @ foretold / visits, "observed": mean, "low": low, "high": high, "visits": visits}

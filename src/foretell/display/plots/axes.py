@@ -11,6 +11,7 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize, Powe
 from matplotlib.ticker import PercentFormatter
 
 from foretell.display.shapes.colours import BLANK, FAINT, INK, MUTED, RAMP, Shading
+from foretell.display.view import View
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -45,6 +46,11 @@ def label_ticks(axis: Axis, labels: Sequence[str], most: int = 60, slanted: bool
     every = -(-len(labels) // most) or 1
     slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axis.set_ticks(range(0, len(labels), every), labels[::every], **slant, **PLAIN)
+
+
+def note_on_cut(view: View, shown: int) -> str:
+    """A further line for a caption, if some states are left out."""
+    return f"\nthe {shown} most visited of {len(view.order):,} states" if shown < len(view.order) else ""
 
 
 def legend(ax: Axes, entries: Mapping[str, Artist], title: str = "") -> None:

@@ -50,6 +50,8 @@ def learning_curves(table: pl.DataFrame, ax: Axes | None = None, *, x: str | Non
         errors = line[y].cast(pl.Float64).to_numpy()
         if y.endswith("rmse") and (band := y.replace("rmse", "std_error")) in line.columns:
             spread = line[band].cast(pl.Float64).fill_nan(0).fill_null(0).to_numpy()
+            # Where a few runs blew up, the band is as wide as the mean is high, and would flood the plot.
+            spread = np.where(spread < errors / 2, spread, 0)
             with np.errstate(invalid="ignore"):
                 ax.fill_between(line[x], errors - spread, errors + spread, color=colour, alpha=0.2, linewidth=0)
         (entries[_setting(line, settings)],) = ax.plot(line[x], errors, dashes, color=colour)

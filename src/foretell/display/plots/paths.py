@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
-from foretell.display.plots.axes import PLAIN, label_ticks, name_axis, prepared, value_axis
+from foretell.display.plots.axes import PLAIN, label_ticks, name_axis, note_on_cut, prepared, value_axis
 from foretell.display.shapes.colours import BLUE, MUTED, ORANGE, Shading
 from foretell.display.shapes.journey import journey_of
 from foretell.display.shapes.network import Arc, network_of
@@ -41,7 +41,8 @@ def graph(result: Result, ax: Axes | None = None, *, limit: int = 20) -> Axes:
         ax.text(_HALF_BOX - 0.05, row, view.digits(value), ha="right", fontweight="bold", **style)
     ax.set(xlim=(-_HALF_BOX - 1, _HALF_BOX + 1), ylim=(len(network.states) - 0.5, -0.6), xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
-    name_axis(ax.xaxis, "left: steps down in value; right: steps up; thicker: more common")
+    key = "left: steps down in value; right: steps up; thicker: more common"
+    name_axis(ax.xaxis, key + note_on_cut(view, len(network.states)))
     return ax
 
 
@@ -50,7 +51,7 @@ def episode(result: Result, log: Episodes, which: Hashable = None, ax: Axes | No
     view = View(result)
     journey = journey_of(view, log, which)
     whose = "one episode" if which is None else f"episode {shortened(which, 30)}"
-    ax = prepared(ax, f"{capitalised(view.quantity)} through {whose}")
+    ax = prepared(ax, f"{capitalised(view.quantity)}, through {whose}")
     rows, names = np.arange(len(journey.names)), [shortened(name, 28) for name in journey.names]
     is_short = len(rows) <= _MOST_NAMED_ROWS
     ax.fill_between(rows, journey.low, journey.high, color=BLUE, alpha=0.2, linewidth=0)

@@ -5,7 +5,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from foretell.display.plots.axes import PLAIN, colour_scale, label_ticks, legend, name_axis, prepared, value_axis
+from foretell.display.plots.axes import (
+    PLAIN,
+    colour_scale,
+    label_ticks,
+    legend,
+    name_axis,
+    note_on_cut,
+    prepared,
+    value_axis,
+)
 from foretell.display.shapes.colours import BLUE, SERIES, Shading
 from foretell.display.shapes.grid import grid_of, suits_grid
 from foretell.display.shapes.lines import lines_of
@@ -69,9 +78,7 @@ def _dots(view: View, ax: Axes | None, limit: int) -> Axes:
     names = view.names(states[opens_row], limit=40, grouped=False)
     label_ticks(ax.yaxis, [f"{name} *" if mark else name for name, mark in zip(names, marked, strict=True)], limit)
     ax.set_ylim(len(names) - 0.4, -0.6)
-    caption = _axis_name(view)
-    if len(states) < len(view.order):
-        caption += f"\nthe {len(states)} most visited of {len(view.order):,} states"
+    caption = _axis_name(view) + note_on_cut(view, len(states))
     value_axis(ax.xaxis, caption + ("\n* history matters" if marked.any() else ""), view.digits.percent)
     return ax
 

@@ -50,7 +50,8 @@ def steps(view: View) -> tuple[list[Step], list[Step]]:
 
     def step(index: int) -> Step:
         ends = [seen.source[index], seen.target[index]]
-        source, target = view.names(ends)
+        names = view.names(ends[:1], grouped=False) + view.names(ends[1:])
+        source, target = (name + " *" * bool(view.history_matters[end]) for name, end in zip(names, ends, strict=True))
         size, times = round(100 * abs(change[index]) / largest, 1), counted(seen.counts[index], "time")
         return Step(
             source, target, view.digits.change(change[index]), times, size, bool(view.history_matters[ends].any())
@@ -109,7 +110,7 @@ def _between_groups(view: View) -> Markup:
         verdict = ", a gap that is unlikely to be luck" if clear else ", a gap that could be luck"
     return Markup(
         "At <q>{name}</q>, the {quantity} is <b>{theirs}</b> for {by} <q>{second}</q> and <b>{ours}</b> for "
-        "<q>{first}</q>{verdict}."
+        "{by} <q>{first}</q>{verdict}."
     ).format(
         name=view.names([state], grouped=False)[0],
         quantity=_subject(view),
