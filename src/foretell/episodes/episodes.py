@@ -135,9 +135,12 @@ class Episodes:
     def take(self, chosen: Flags | Offsets, lengths: Offsets | None = None) -> Episodes:
         """Some of the episodes, by mask or by index, with the same labels; only their first `lengths` rows if given."""
         index = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
-        lengths = self.lengths[index] if lengths is None else lengths
-        offsets = running_offsets(lengths)
-        rows = np.repeat(self.offsets[index] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        offsets = running_offsets(self.lengths[index] if lengths is None else lengths)
+        rows: Flags | Offsets
+        if lengths is None and chosen.dtype == np.bool_:
+            rows = np.repeat(chosen, self.lengths)
+        else:
+            rows = np.repeat(self.offsets[index] - offsets[:-1], np.diff(offsets)) + np.arange(offsets[-1])
         return replace(
             self,
             states=self.states[rows],
@@ -146,7 +149,7 @@ class Episodes:
             finished=self.finished[index],
             weights=None if self.weights is None else self.weights[index],
             ids=self.id_frame[index],
-            features=None if self.features is None else self.features[rows],
+            features=None if self.features is None else self.features[np.arange(len(self.states))[rows]],
             known_keys=None if self.known_keys is None else self.known_keys[index],
             loaded=None,
         )

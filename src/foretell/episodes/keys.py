@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from foretell.episodes.views import string_views
 from foretell.kernels.compiling import Hashes
 from foretell.kernels.hashing import absorb_text
 from foretell.kernels.threads import in_threads, spans
@@ -14,9 +15,8 @@ def stable_keys(ids: pl.DataFrame, seed: int = 0xCBF29CE484222325) -> Hashes:
 
     def absorb(span: tuple[int, int]) -> None:
         for column in ids[slice(*span)].iter_columns():
-            text = column.cast(pl.String).fill_null("")
-            joined = np.frombuffer(text.str.join("").cast(pl.Binary).item(), np.uint8)
-            absorb_text(joined, text.str.len_bytes().to_numpy().astype(np.int64), keys[slice(*span)])
+            with string_views(column) as (views, buffers):
+                absorb_text(views, buffers, keys[slice(*span)])
 
     in_threads(absorb, spans(ids.height, ids.height))
     return keys

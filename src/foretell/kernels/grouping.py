@@ -1,85 +1,27 @@
-"""Rows into episodes: numbering keys, gathering each episode's rows, and ordering them."""
+"""Rows into episodes: gathering each episode's rows, and ordering them."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from foretell.kernels.compiling import Floats, Hashes, Indices, Offsets, inlined, kernel
-
-_instruction: Callable[[Any], Any] = intrinsic
-_AHEAD = 24
-_CODE = np.uint64(0xFFFFFFFF)
-
-
-@_instruction
-def _prefetch(typing: Any, address: Any) -> Any:
-    """Start fetching an address into the cache."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        fetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        builder.call(fetch, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
-
-    return types.void(types.uint64), build
-
-
-@inlined
-def _home(high: np.uint64, mask: np.uint64) -> np.uint64:
-    """Where the search for a key starts. A table that doubles keeps its keys in the same order."""
-    return ((high * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) * (mask + np.uint64(2)) >> np.uint64(31)) & mask
+from foretell.kernels.compiling import Floats, Indices, Offsets, kernel
 
 
 @kernel
-def number_keys(
-    highs: Hashes, lows: Hashes, start: int, outgrown: Hashes, table: Hashes, count: int, codes: Indices, fresh: Offsets
-) -> tuple[int, int]:
-    """Number 96-bit keys from row `start` on, after the `count` that are known, until `table` is a quarter full.
-
-    `table` is open-addressed, two words a key: `highs`, and the upper half of `lows` with the key's number plus 1.
-    It first takes in the keys of `outgrown`. The rows with new keys go to `fresh`. Returns the next row, and the count.
-    """
-    mask, one, two, address = np.uint64(len(table) - 2), np.uint64(1), np.uint64(2), np.uint64(table.ctypes.data)
-    for old in range(0, len(outgrown), 2):
-        if outgrown[old + 1] != 0:
-            at = _home(outgrown[old], mask)
-            while table[at + one] != 0:
-                at = (at + two) & mask
-            table[at], table[at + one] = outgrown[old], outgrown[old + 1]
-    known = count
-    for row in range(start, len(highs)):
-        i = np.uint64(row)
-        _prefetch(address + np.uint64(8) * _home(highs[np.uint64(min(row + _AHEAD, len(highs) - 1))], mask))
-        high, tag = highs[i], lows[i] & ~_CODE
-        at = _home(high, mask)
-        while table[at + one] != 0 and (table[at] != high or table[at + one] & ~_CODE != tag):
-            at = (at + two) & mask
-        if table[at + one] == 0:
-            if 8 * count == len(table):
-                return row, count
-            fresh[count - known] = row
-            count += 1
-            table[at], table[at + one] = high, tag | np.uint64(count)
-        codes[i] = (table[at + one] & _CODE) - one
-    return len(highs), count
-
-
-@kernel
-def gather_rows(codes: Indices, offsets: Offsets, index: Offsets) -> None:
-    """A stable counting sort: index[offsets[c]:offsets[c + 1]] become the rows with code c. `offsets` starts as 0s."""
+def count_codes(codes: Indices, counts: Offsets) -> None:
+    """Add to each code's count."""
     for code in codes:
-        offsets[code + 1] += 1
-    total = 0
-    for code in range(1, len(offsets)):
-        total, offsets[code] = total + offsets[code], total
-    for row in range(len(codes)):
-        cursor = codes[row] + 1
-        index[offsets[cursor]] = row
-        offsets[cursor] += 1
+        counts[np.uint32(code)] += 1
+
+
+@kernel
+def deal_by_code(codes: Indices, cursors: Offsets, cells: NDArray[Any], dealt: NDArray[Any]) -> None:
+    """Put each cell at its code's cursor, which moves on: the second half of a stable counting sort."""
+    for row in range(np.uint64(len(codes))):
+        code = np.uint32(codes[row])
+        dealt[np.uint64(cursors[code])] = cells[row]
+        cursors[code] += 1
 
 
 @kernel

@@ -7,40 +7,68 @@ only the rows that it marks count. Indices are unsigned, which spares Numba a te
 
 import numpy as np
 
-from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, kernel
+from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel
 
 LogArrays = tuple[Indices, Floats, Offsets, Flags]
 """States, rewards, offsets and finished."""
 DealArrays = tuple[Offsets, Offsets, Floats]
 """Episodes, the group that each counts in, and for how much."""
+VISITS, EPISODES, ENDINGS, STOPS, ENDING_REWARDS = range(5)
+
+
+@inlined
+def _visit(counts: Floats, last_seen: Offsets, state: np.uint64, episode: int, share: float) -> None:
+    counts[state, VISITS] += share
+    counts[state, EPISODES] += share if last_seen[state] != episode else 0.0
+    last_seen[state] = episode
 
 
 @kernel
-def count_visits(log: LogArrays, deals: DealArrays, counts: Floats, last_seen: Offsets, extremes: Floats) -> None:
-    """Add to each state's visits, episodes, endings and stops: the rows of `counts`.
+def count_visits(
+    log: LogArrays,
+    deals: DealArrays,
+    counts: Floats,
+    last_seen: Offsets,
+    extremes: Floats,
+    steps: Floats,
+    gains: Floats,
+) -> None:
+    """Add to each state's visits, episodes, endings, stops and rewards on ending: the columns of `counts`.
 
     `extremes` gets the least and greatest reward, the least and greatest undiscounted return, and the greatest
-    distance of a reward from −1, 0 or 1, as |r³ − r|.
+    distance of a reward from −1, 0 or 1, as |r³ − r|. Unless they are empty, `steps` and `gains` get each step from i
+    to j, and its reward, at i·states + j.
     """
     states, rewards, offsets, finished = log
     episodes, _, shares = deals
-    visits, visitors = counts[0], counts[1]
+    size, tabled, one = np.uint64(len(last_seen)), len(steps) > 0, np.uint64(1)
     low = high = least = most = odd = 0.0
-    for deal in range(len(episodes)):
+    for deal in range(np.uint64(len(episodes))):
         episode, share = episodes[deal], shares[deal]
-        start, stop = offsets[episode], offsets[episode + 1]
-        counts[3 - finished[episode], states[stop - 1]] += share
-        stop -= not finished[episode]
-        earning = False
-        for row in range(np.uint64(start), np.uint64(stop)):
-            state = np.uint32(states[row])
-            visits[state] += share
-            visitors[state] += share if last_seen[state] != episode else 0.0
-            last_seen[state] = episode
-            earning |= (rewards[row] != 0) & (np.int64(row) < stop - 1)
+        start, last = np.uint64(offsets[np.uint64(episode)]), np.uint64(offsets[np.uint64(episode) + one]) - one
+        state, first_gain = np.uint64(states[start]), last
+        for row in range(start, last):
+            following = np.uint64(np.uint32(states[row + one]))
+            _visit(counts, last_seen, state, episode, share)
+            if tabled:
+                steps[state * size + following] += share
+            if rewards[row] != 0:
+                first_gain = min(first_gain, np.uint64(row))
+                if tabled:
+                    gains[state * size + following] += share * rewards[row]
+            state = following
+        stop = last
+        if finished[np.uint64(episode)]:
+            _visit(counts, last_seen, state, episode, share)
+            counts[state, ENDINGS] += share
+            counts[state, ENDING_REWARDS] += share * rewards[last]
+            stop += one
+        else:
+            counts[state, STOPS] += share
         total = 0.0
-        for back in range(stop - 1, (start if earning else max(start, stop - 1)) - 1, -1):
-            reward = rewards[np.uint64(back)]
+        while stop > first_gain:
+            stop -= one
+            reward = rewards[stop]
             total += reward
             low, high, least, most = min(low, reward), max(high, reward), min(least, total), max(most, total)
             odd = max(odd, abs(reward * reward * reward - reward))
@@ -64,42 +92,23 @@ def sum_errors(
     """Add each visit's target minus its state's value to sums[0, group, state], and 1 − γ·carry to any sums[1]."""
     states, rewards, offsets, finished = log
     episodes, groups, shares = deals
-    all_count, with_leaks = len(counted) == 0, len(sums) > 1
-    for deal in range(len(episodes)):
-        episode, share = episodes[deal], shares[deal]
-        errors, leaks = sums[0, groups[deal]], sums[-1, groups[deal]]
-        last = offsets[episode + 1] - 1
+    all_count, with_leaks, one = len(counted) == 0, len(sums) > 1, np.uint64(1)
+    for deal in range(np.uint64(len(episodes))):
+        episode, group, share = np.uint64(episodes[deal]), np.uint64(groups[deal]), shares[deal]
+        start, row = np.uint64(offsets[episode]), np.uint64(offsets[episode + one])
         ahead, carry = 0.0, 0.0
         if not finished[episode]:
-            ahead, carry, last = values[states[last]], 1.0, last - 1
-        for back in range(last, offsets[episode] - 1, -1):
-            row = np.uint64(back)
+            row -= one
+            ahead, carry = values[np.uint32(states[row])], 1.0
+        while row > start:
+            row -= one
             state = np.uint32(states[row])
             target, value, carry = rewards[row] + discount * ahead, values[state], discount * carry
             if all_count or counted[row]:
-                errors[state] += share * (target - value)
+                sums[0, group, state] += share * (target - value)
                 if with_leaks:
-                    leaks[state] += share * (1 - carry)
+                    sums[1, group, state] += share * (1 - carry)
             ahead, carry = (value, 1.0) if one_step else (target, carry)
-
-
-@kernel
-def table_steps(log: LogArrays, deals: DealArrays, counts: Floats, gains: Floats, endings: Floats) -> None:
-    """Add each step from i to j, and its reward, at i·states + j. An ending adds its reward and 1 to endings[:, i]."""
-    states, rewards, offsets, finished = log
-    episodes, _, shares = deals
-    size = endings.shape[1]
-    for deal in range(len(episodes)):
-        episode, share = episodes[deal], shares[deal]
-        last = np.uint64(offsets[episode + 1] - 1)
-        for row in range(np.uint64(offsets[episode]), last):
-            cell = np.uint32(states[row] * size + states[row + np.uint64(1)])
-            counts[cell] += share
-            if rewards[row] != 0:
-                gains[cell] += share * rewards[row]
-        if finished[episode]:
-            endings[0, np.uint32(states[last])] += share * rewards[last]
-            endings[1, np.uint32(states[last])] += share
 
 
 @kernel

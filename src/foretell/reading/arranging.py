@@ -2,17 +2,19 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from foretell.kernels.threads import in_threads, spans
 from foretell.reading.clock import ticks
 from foretell.reading.coding import Coded
 from foretell.reading.intake import Loaded, take_in
 from foretell.reading.ordering import order_rows
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Cells, Sequences
-from foretell.reading.shapes import from_panel, from_paths, from_transitions, single_rows, take
+from foretell.reading.shapes import from_panel, from_paths, from_transitions, single_rows
 from foretell.reading.tables.labels import encode
 from foretell.reading.tables.rows import Rows
 
@@ -27,12 +29,18 @@ def arranged(loaded: Loaded) -> Sequences:
     layout, plan, packed = _layout(loaded), loaded.plan, dict(loaded.packed)
     if plan.clock is not None and plan.clock.key is not None:
         packed["time"] = ticks(loaded.rest.frame[plan.clock.key])
-    columns = layout.columns | {key: take(cells, layout.index) for key, cells in packed.items()}
+    threads = 1 if layout.scattered is None else len(spans(len(packed), len(layout.scattered)))
+    laid_out = in_threads(partial(_laid_out, layout), list(packed.values()), threads)
+    columns = layout.columns | dict(zip(packed, laid_out, strict=True))
     if "state0" not in columns:
         columns["state0"] = Coded(np.zeros(layout.offsets[-1], np.int32), pl.Series(["any"]))
     if plan.options.ignore_case:
         columns = {key: _in_lower_case(cells) for key, cells in columns.items()}
     return replace(layout, columns=columns, counts=layout.counts + Counter(rows=len(loaded.rest)), full=loaded.full)
+
+
+def _laid_out(layout: Sequences, cells: Cells) -> Cells:
+    return cells._replace(codes=layout.laid_out(cells.codes)) if isinstance(cells, Coded) else layout.laid_out(cells)
 
 
 def _layout(loaded: Loaded) -> Sequences:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from functools import reduce
+from operator import iadd
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from foretell.episodes.arrays import running_offsets
 from foretell.kernels.compiling import Floats, Indices, Offsets
+from foretell.kernels.grouping import count_codes, deal_by_code
+from foretell.kernels.threads import in_threads, spans
 from foretell.reading.tables.numbering import Numbering
 
 
@@ -34,3 +40,27 @@ def paired(first: Indices, second: Indices) -> Indices:
     pairs[:, 0], pairs[:, 1] = first, second
     Numbering().add(pairs.view(np.uint64).ravel(), np.zeros(len(first), np.uint64), codes)
     return codes
+
+
+def taken(cells: NDArray[Any], index: Offsets) -> NDArray[Any]:
+    """`cells[index]`, on all cores."""
+    found, parts = np.empty(len(index), cells.dtype), [slice(*span) for span in spans(len(index), len(index))]
+    in_threads(lambda part: cells.take(index[part], out=found[part], mode="clip"), parts)
+    return found
+
+
+def offsets_by_code(codes: Indices, count: int) -> Offsets:
+    """Where the rows with each of `count` codes start, once they stand in order of code."""
+
+    def counted(span: tuple[int, int]) -> Offsets:
+        count_codes(codes[slice(*span)], counts := np.zeros(count, np.int64))
+        return counts
+
+    return running_offsets(reduce(iadd, in_threads(counted, spans(len(codes), len(codes) / 2))))
+
+
+def in_order_of_code(cells: NDArray[Any], codes: Indices, offsets: Offsets) -> NDArray[Any]:
+    """The cells, moved to where `offsets_by_code` says. Those with the same code keep their order."""
+    dealt, bits = np.empty_like(cells), f"i{cells.itemsize}"
+    deal_by_code(codes, offsets[:-1].copy(), cells.view(bits), dealt.view(bits))
+    return dealt

@@ -1,26 +1,44 @@
 """Gather the rows of each episode."""
 
-from typing import NamedTuple
-
 import numpy as np
 import polars as pl
 
 from foretell.kernels.compiling import Indices, Offsets
-from foretell.kernels.grouping import gather_rows
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
 from foretell.reading.tables.labels import tidy
-from foretell.reading.tables.numbering import Distinct, Hashed, hashed, run_starts
+from foretell.reading.tables.numbering import Distinct, hashed, rows_at, run_starts
 from foretell.reading.tables.pieces import Growing, pieces
 from foretell.reading.tables.rows import Rows
 
 
-class _Runs(NamedTuple):
+class _Runs:
     """Runs of rows with one id."""
 
-    starts: Offsets
-    ids: pl.DataFrame
-    hashes: Hashed
+    def __init__(self, expected: int) -> None:
+        self.starts, self._keys = Growing(np.int64, expected), Growing(np.uint64, expected)
+        self.ids: list[pl.DataFrame] = []
+        self.plain = True
+        self._latest: tuple[object, ...] = ()
+
+    def add(self, ids: pl.DataFrame, position: int) -> bool:
+        """Take the next rows, unless their runs are too short to be worth it."""
+        starts = run_starts(ids)
+        if 2 * len(starts) > ids.height:
+            return False
+        starts, self._latest = starts[ids.row(0) == self._latest :], ids.row(-1)
+        self.starts.extend(position + starts)
+        self.ids.append(rows_at(ids, starts))
+        keys, _, plain = hashed(self.ids[-1])
+        self._keys.extend(keys)
+        self.plain &= plain
+        return True
+
+    def all_differ(self) -> bool:
+        """Whether it is certain that no id has two runs."""
+        keys = self._keys.array
+        keys.sort()
+        return bool((keys[1:] != keys[:-1]).all())
 
 
 class Grouper:
@@ -32,23 +50,22 @@ class Grouper:
 
     def __init__(self, plan: Plan, expected: int) -> None:
         self._plan, self._count = plan, 0
-        self._runs: list[_Runs] | None = []
-        self._latest: tuple[object, ...] = ()
-        self._distinct, self._owners = Distinct(), Growing(np.int32, expected)
-        self._firsts: list[Offsets] = [np.empty(0, np.int64)]
+        self._runs: _Runs | None = _Runs(expected // 2)
+        self._distinct, self._owners, self._firsts = (
+            Distinct(),
+            Growing(np.int32, expected),
+            Growing(np.int64, expected),
+        )
 
     def add(self, rows: Rows) -> None:
         ids = pl.DataFrame([rows.frame[key] for key in self._plan.id_keys])
         if self._plan.ids_per_file:
-            ids = ids.with_columns(file=rows.files())
+            ids = ids.hstack([pl.Series("file", rows.files())])
         self._distinct.declare(ids)
         for piece in pieces([ids]):
-            if self._runs is not None and 2 * len(starts := run_starts(piece)) <= piece.height:
-                starts, self._latest = starts[piece.row(0) == self._latest :], piece.row(-1)
-                self._runs.append(_Runs(self._count + starts, heads := piece[starts], hashed(heads)))
-            else:
+            if self._runs is None or not self._runs.add(piece, self._count):
                 self._number_runs()
-                self._firsts.append(self._count + self._distinct.add(piece, self._owners.more(piece.height)))
+                self._firsts.extend(self._count + self._distinct.add(piece, self._owners.more(piece.height)))
             self._count += piece.height
 
     def finish(self, rows: Rows) -> Sequences:
@@ -64,30 +81,24 @@ class Grouper:
             firsts, ids = firsts[kept], distinct.frame
         names = self._plan.options.episode
         ids.columns = [*names, *["file of " + ", ".join(names)] * self._plan.ids_per_file]
-        if owners is None or not (owners[1:] < owners[:-1]).any():
+        if owners is None:
             return Sequences(np.append(firsts, self._count), ids, None, locate=rows.place)
-        offsets, index = np.zeros(ids.height + 1, np.int64), np.empty(len(owners), np.int64)
-        gather_rows(owners, offsets, index)
-        return Sequences(offsets, ids, index, locate=rows.place, scattered=owners)
+        return Sequences.gathered(owners, ids, rows.place)
 
     def _numbered(self) -> tuple[Offsets, pl.DataFrame, bool, Indices | None]:
         """Each distinct id's first row; those ids; whether they need no tidying; and each row's, unless in runs."""
-        if self._runs:
-            starts, ids, hashes = zip(*self._runs, strict=True)
-            keys = np.concatenate([each.highs for each in hashes])
-            keys.sort()
-            if (keys[1:] != keys[:-1]).all():
-                return np.concatenate(starts), pl.concat(ids), all(each.plain for each in hashes), None
+        if (runs := self._runs) is not None and runs.ids and runs.all_differ():
+            return runs.starts.array, pl.concat(runs.ids), runs.plain, None
         self._number_runs()
-        return np.concatenate(self._firsts), self._distinct.frame, self._distinct.plain, self._owners.array
+        return self._firsts.array, self._distinct.frame, self._distinct.plain, self._owners.array
 
     def _number_runs(self) -> None:
-        if self._runs:
-            starts = np.concatenate([runs.starts for runs in self._runs])
+        runs, self._runs = self._runs, None
+        if runs is not None and runs.ids:
+            starts = runs.starts.array
             codes = np.empty(len(starts), np.int32)
-            self._firsts.append(starts[self._distinct.add(pl.concat(runs.ids for runs in self._runs), codes)])
-            self._owners.more(self._count)[:] = codes.repeat(np.diff(starts, append=self._count))
-        self._runs = None
+            self._firsts.extend(starts[self._distinct.add(pl.concat(runs.ids), codes)])
+            self._owners.extend(codes.repeat(np.diff(starts, append=self._count)))
 
 
 def group_rows(rows: Rows, plan: Plan) -> Sequences:

@@ -1,15 +1,12 @@
 """Rows packed as they are read: ids into episodes, labels into codes, and numbers into one array for each column."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
-from operator import call
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from foretell.kernels.threads import in_threads, spans
 from foretell.reading.coding import Coded
 from foretell.reading.grouping import Grouper
 from foretell.reading.plan import Plan
@@ -51,41 +48,46 @@ def take_in(parts: Iterable[Rows], plan: Plan, expected: int) -> Loaded:
     kinds = {key: plan.wanted[key].kind for key in keys if key in plan.wanted}
     labels = {key: Encoder(expected) for key, kind in kinds.items() if kind is Kind.LABEL}
     numbers = {key: Growing(np.float64, expected) for key in kinds if key not in labels}
-    grouper, full, others = Grouper(plan, expected), set(numbers), []
+    grouper, steps, full, others = Grouper(plan, expected), Growing(np.int16, expected), set(numbers), []
 
     def pack(rows: Rows) -> None:
         for key, encoder in labels.items():
             encoder.add(rows.frame[key])
         for key, column in numbers.items():
             for chunk in rows.frame[key].cast(pl.Float64).get_chunks():
-                column.more(len(chunk))[:] = chunk.to_numpy()
+                column.extend(chunk.to_numpy())
                 if chunk.has_nulls():
                     full.discard(key)
 
-    for rows in parts:
-        _side_by_side(len(rows), partial(pack, rows), partial(grouper.add, rows) if plan.id_keys else None)
-        others.append(replace(rows, frame=_narrowed(rows.frame.drop(*kinds, *plan.id_keys))))
-    rest = Rows.join(others)
-    grouped, coded = _side_by_side(
-        len(rest),
-        partial(grouper.finish, rest) if plan.id_keys else None,
-        lambda: {key: Coded(*rest.encoded(key, encoder)) for key, encoder in labels.items()},
-    )
+    # Ids take about as long as all the other columns together, so they have a thread of their own.
+    with ThreadPoolExecutor(1) as thread:
+        start = thread.submit
+        grouping = start(lambda: None)
+        for rows in parts:
+            if plan.id_keys:
+                grouping.result()
+                grouping = start(grouper.add, rows)
+            pack(rows)
+            left = [_narrowed(each, steps) for each in rows.frame if each.name not in (*kinds, *plan.id_keys)]
+            others.append(replace(rows, frame=pl.DataFrame(left or None, height=len(rows))))
+        grouping.result()
+        rest = Rows.join(others)
+        finishing = start(lambda: grouper.finish(rest) if plan.id_keys else None)
+        coded = {key: Coded(*rest.encoded(key, encoder)) for key, encoder in labels.items()}
+        grouped = finishing.result()
     return Loaded(plan, grouped, coded | {key: column.array for key, column in numbers.items()}, frozenset(full), rest)
 
 
-def _side_by_side(rows: int, *jobs: Callable[[], Any] | None) -> list[Any]:
-    return in_threads(lambda job: job and call(job), jobs, len(spans(rows, rows / 2)))
-
-
-def _narrowed(frame: pl.DataFrame) -> pl.DataFrame:
-    """Step numbers are nearly always small, and a quarter of the memory is that much quicker to check."""
-    if frame.schema.get("order") != pl.Int64 or not frame.height:
-        return frame
-    steps = frame["order"].to_numpy()
-    if steps.view(np.uint64).max() > np.iinfo(np.int16).max:
-        return frame
-    return frame.replace_column(frame.get_column_index("order"), pl.Series("order", steps.astype(np.int16)))
+def _narrowed(column: pl.Series, room: Growing) -> pl.Series:
+    """Step numbers are nearly always small, and then a quarter of the memory will do."""
+    if column.name != "order" or column.dtype != pl.Int64:
+        return column
+    start = len(room.array)
+    for steps in map(pl.Series.to_numpy, column.get_chunks()):
+        if steps.view(np.uint64).max(initial=0) > np.iinfo(np.int16).max:
+            return column
+        room.extend(steps)
+    return pl.Series("order", room.array[start:])
 
 
 def _unpacked(cells: Cells, kind: Kind) -> pl.Series:

@@ -10,6 +10,7 @@ from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Offsets
 from foretell.kernels.grouping import count_directions, sort_short_episodes
 from foretell.reading.clock import names_a_time
+from foretell.reading.coding import taken
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
 from foretell.reading.tables.rows import Rows
@@ -31,11 +32,11 @@ def order_rows(grouped: Sequences, rows: Rows, plan: Plan) -> Sequences:
 
 def _sort_keys(column: pl.Series) -> Offsets:
     """Whole numbers that sort as an order column does."""
-    keys: Offsets = column.to_physical().to_numpy()
+    keys: Offsets = column.to_numpy()
     if column.dtype.is_float():
         keys = (keys + 0.0).view(np.int64)
-        keys = keys ^ ((keys >> 63) & np.iinfo(np.int64).max)
-    return keys
+        return keys ^ ((keys >> 63) & np.iinfo(np.int64).max)
+    return keys.view(f"i{keys.itemsize}")
 
 
 def _sorted(grouped: Sequences, column: pl.Series, reverse_ties: bool) -> Sequences:
@@ -44,17 +45,17 @@ def _sorted(grouped: Sequences, column: pl.Series, reverse_ties: bool) -> Sequen
     counts = grouped.counts + Counter(falls=falls, rises=len(column) - len(grouped) - falls - ties)
     if not (falls or (ties and reverse_ties)):
         return replace(grouped, counts=counts + Counter(ties=ties))
-    offsets, index = grouped.offsets, grouped.loaded_rows(np.arange(len(column)))
+    offsets, index = grouped.offsets, grouped.laid_out(np.arange(len(column)))
     if reverse_ties:
         index = index[np.repeat(grouped.starts + grouped.lasts, grouped.lengths) - np.arange(len(index))]
-    keys = np.concatenate(parts).take(index).astype(np.int64, copy=False)
+    keys = taken(np.concatenate(parts), index).astype(np.int64, copy=False)
     sort_short_episodes(keys, index, offsets, _SHORT)
     for episode in np.flatnonzero(grouped.lengths > _SHORT):
         span = slice(offsets[episode], offsets[episode + 1])
         ranks = np.argsort(keys[span], kind="stable")
         keys[span], index[span] = keys[span][ranks], index[span][ranks]
     ties = int(np.count_nonzero((keys[1:] == keys[:-1]) & grouped.continues()))
-    return replace(grouped, index=index, counts=counts + Counter(ties=ties))
+    return replace(grouped, moved=index, counts=counts + Counter(ties=ties))
 
 
 def _directions(parts: list[Offsets], grouped: Sequences) -> tuple[int, int]:
@@ -69,16 +70,17 @@ def _directions(parts: list[Offsets], grouped: Sequences) -> tuple[int, int]:
     continues, before = grouped.continues(), parts[0][:0]
     for keys in filter(len, parts):
         for run in (np.append(before, keys[0]), keys):  # the step from the part before, then those within this one
-            inside = continues[start : (start := start + len(run) - 1)]
-            falls += int(np.count_nonzero((run[1:] < run[:-1]) & inside))
-            ties += int(np.count_nonzero((run[1:] == run[:-1]) & inside))
+            stalls = (run[1:] <= run[:-1]) & continues[start : (start := start + len(run) - 1)]
+            if stalled := int(np.count_nonzero(stalls)):
+                tied = int(np.count_nonzero((run[1:] == run[:-1]) & stalls))
+                falls, ties = falls + stalled - tied, ties + tied
         before = keys[-1:]
     return falls, ties
 
 
 def _check_files(ordered: Sequences, rows: Rows, plan: Plan) -> None:
     """An id may go on in another file, but not start again there."""
-    files = rows.files() if ordered.index is None else rows.files()[ordered.index]
+    files = ordered.laid_out(rows.files())
     joins = np.flatnonzero((files[1:] != files[:-1]) & ordered.continues())
     if "order" not in plan.wanted:
         _check_running_on(ordered, rows, joins)

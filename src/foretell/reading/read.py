@@ -7,9 +7,10 @@ from foretell.episodes.episodes import Episodes
 from foretell.progress import report
 from foretell.reading.arranging import arranged
 from foretell.reading.assembly import assemble
-from foretell.reading.intake import take_in
+from foretell.reading.intake import Loaded, take_in
 from foretell.reading.options import Options
 from foretell.reading.plan import Plan, make_plan
+from foretell.reading.sequences import Sequences
 from foretell.reading.summary import conclude
 from foretell.reading.survey import settle, survey
 from foretell.reading.tables.source import Tables
@@ -29,12 +30,17 @@ def read(source: Any, **options: Any) -> Episodes:
 
 def read_planned(tables: Tables, plan: Plan) -> Episodes:
     """`read`, for files that are open and a plan that is made."""
+    loaded, sequences = load_arranged(tables, plan)
+    made = assemble(sequences, loaded.plan)
+    return replace(made.episodes, origin=conclude(loaded.plan, made.census, loaded.rest.notes), loaded=loaded)
+
+
+def load_arranged(tables: Tables, plan: Plan) -> tuple[Loaded, Sequences]:
+    """All of a log's rows, under the plan as they settle it, and their layout."""
     loaded = take_in(tables.parts_to_hold(plan.wanted, plan.where), plan, tables.estimated_rows())
     report("Gathering episodes")
     sequences = arranged(loaded)
     if plan.needs_survey:
         plan = settle(plan, survey(sequences, plan))
-    made = assemble(sequences, plan)
     plan = replace(plan, options=replace(plan.options, date_format=tables.date_format))
-    origin = conclude(plan, made.census, loaded.rest.notes)
-    return replace(made.episodes, origin=origin, loaded=replace(loaded, plan=plan))
+    return replace(loaded, plan=plan), sequences

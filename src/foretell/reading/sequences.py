@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from foretell.errors import quoted
 from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
-from foretell.reading.coding import Coded
+from foretell.reading.coding import Coded, in_order_of_code, offsets_by_code, taken
 
 Cells = Coded | Floats
 """A column of labels, or of numbers with NaN for an empty cell."""
@@ -24,8 +26,8 @@ class Sequences:
 
     offsets: Offsets
     ids: pl.DataFrame
-    index: Offsets | None
-    """The loaded row that each row came from; None where they are the same."""
+    moved: Offsets | None
+    """The loaded row that each row came from, where `scattered` does not tell and they are not the same."""
     columns: dict[str, Cells] = field(default_factory=dict)
     """By their keys in the plan. "time" holds the clock's ticks."""
     finished: Flags | None = None
@@ -40,6 +42,14 @@ class Sequences:
     """The episode of each loaded row, where `group_rows` found episodes interleaved."""
     full: frozenset[str] = frozenset()
     """The columns of numbers that are known to have no empty cell."""
+
+    @classmethod
+    def gathered(cls, owners: Indices, ids: pl.DataFrame, locate: Callable[[int], str]) -> Sequences:
+        """From the episode of each loaded row. Each episode's rows keep their order."""
+        interleaved = (owners[1:] < owners[:-1]).any()
+        return cls(
+            offsets_by_code(owners, ids.height), ids, None, locate=locate, scattered=owners if interleaved else None
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -61,6 +71,19 @@ class Sequences:
         """The episode of each loaded row, as `group_rows` leaves them."""
         return np.arange(len(self), dtype=np.int32).repeat(self.lengths) if self.scattered is None else self.scattered
 
+    @cached_property
+    def index(self) -> Offsets | None:
+        """The loaded row that each row came from; None where they are the same."""
+        if self.moved is None and self.scattered is not None:
+            return self.laid_out(np.arange(len(self.scattered)))
+        return self.moved
+
+    def laid_out(self, cells: NDArray[Any]) -> NDArray[Any]:
+        """A column of the loaded rows, episode by episode."""
+        if self.moved is not None:
+            return taken(cells, self.moved)
+        return cells if self.scattered is None else in_order_of_code(cells, self.scattered, self.offsets)
+
     def numbers(self, key: str) -> Floats:
         """A column as numbers; for labels, their codes."""
         cells = self.columns[key]
@@ -76,9 +99,9 @@ class Sequences:
 
     def continues(self) -> Flags:
         """For each row but the very last, whether the next one belongs to the same episode."""
-        inside = np.ones(max(int(self.offsets[-1]) - 1, 0), np.bool_)
-        inside[self.lasts[:-1]] = False
-        return inside
+        inside = np.ones(int(self.offsets[-1]) + 1, np.bool_)
+        inside[self.offsets] = False
+        return inside[1:-1]
 
     def place(self, row: int) -> str:
         """The file and row number of a row."""

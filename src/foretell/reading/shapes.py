@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,8 +9,7 @@ import polars as pl
 from foretell.episodes.arrays import running_offsets
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Flags, Offsets
-from foretell.kernels.threads import in_threads, spans
-from foretell.reading.coding import Coded, numbers_of
+from foretell.reading.coding import Coded, numbers_of, taken
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Cells, Sequences
 from foretell.reading.tables.columns import Kind
@@ -35,15 +33,9 @@ def cells_of(rows: Rows, plan: Plan, *keys: str) -> Cells:
     return Coded(np.concatenate([table[part.codes] for table, part in zip(tables, parts, strict=True)]), values)
 
 
-def take(cells: Cells, index: Offsets | None) -> Cells:
-    """Some rows of a column, or all of them."""
-    if index is None:
-        return cells
-    source = cells.codes if isinstance(cells, Coded) else cells
-    taken: Any = np.empty(len(index), source.dtype)
-    parts = [slice(*span) for span in spans(len(index), len(index))]
-    in_threads(lambda part: source.take(index[part], out=taken[part], mode="clip"), parts)
-    return Coded(taken, cells.values) if isinstance(cells, Coded) else np.asarray(taken)
+def take(cells: Cells, index: Offsets) -> Cells:
+    """Some rows of a column."""
+    return Coded(taken(cells.codes, index), cells.values) if isinstance(cells, Coded) else taken(cells, index)
 
 
 def single_rows(rows: Rows) -> Sequences:
@@ -129,7 +121,7 @@ def from_transitions(runs: Sequences, rows: Rows, plan: Plan) -> Sequences:
         runs,
         offsets=running_offsets(lengths + extra),
         ids=ids,
-        index=index[picked],
+        moved=index[picked],
         columns={f"state{i}": take(cells, places) for i, cells in enumerate(both)},
         finished=terminated[lasts],
         landed=extra & terminated[lasts],

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from foretell.episodes.episodes import Episodes
 from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats, Indices
-from foretell.kernels.summing import DealArrays, count_visits
+from foretell.kernels.summing import ENDING_REWARDS, ENDINGS, EPISODES, STOPS, VISITS, DealArrays, count_visits
 from foretell.kernels.threads import in_threads
 from foretell.solving.groups import undivided
 
@@ -55,25 +57,32 @@ class Census:
 
     @classmethod
     def of(cls, log: Episodes) -> Census:
-        def count(part: DealArrays) -> Census:
-            counts, extremes, size = np.zeros((4, len(log.labels))), np.zeros(5), len(log.labels)
-            count_visits(log.arrays, part, counts, np.full(size, -1), extremes)
-            return cls(counts.T, Extremes(*extremes.tolist()), float(counts[2:].sum()), float(counts[3].sum()))
+        parts = undivided(log).parts(len(log.states))
+        return reduce(add, in_threads(lambda part: cls.with_steps(log, part, np.empty((2, 0)))[0], parts))
 
-        first, *rest = in_threads(count, undivided(log).parts(len(log.states)))
-        return sum(rest, first)
+    @classmethod
+    def with_steps(cls, log: Episodes, part: DealArrays, table: Floats) -> tuple[Census, Floats]:
+        """The census of some episodes, and what they earned on ending in each state.
+
+        Unless it is empty, `table` gets the count and the summed reward of each step from i to j, at i·states + j.
+        """
+        counts, extremes = np.zeros((len(log.labels), 5)), np.zeros(5)
+        count_visits(log.arrays, part, counts, np.full(len(counts), -1), extremes, table[0], table[1])
+        endings, stops = counts[:, ENDINGS].sum(), counts[:, STOPS].sum()
+        census = cls(counts[:, :ENDING_REWARDS], Extremes(*extremes.tolist()), float(endings + stops), float(stops))
+        return census, counts[:, ENDING_REWARDS]
 
     @property
     def visits(self) -> Floats:
-        return self.counts[:, 0]
+        return self.counts[:, VISITS]
 
     @property
     def episodes(self) -> Floats:
-        return self.counts[:, 1]
+        return self.counts[:, EPISODES]
 
     @property
     def endings(self) -> Floats:
-        return self.counts[:, 2]
+        return self.counts[:, ENDINGS]
 
     @property
     def absent(self) -> Flags:

@@ -9,8 +9,9 @@ from scipy.sparse import coo_array, csr_array
 
 from foretell.episodes.episodes import Episodes
 from foretell.kernels.compiling import Flags, Floats, Indices
-from foretell.kernels.summing import DealArrays, list_links, mark_first_visits, sum_errors, table_steps
+from foretell.kernels.summing import DealArrays, list_links, mark_first_visits, sum_errors
 from foretell.kernels.threads import in_threads
+from foretell.solving.census import Census
 from foretell.solving.groups import Deals
 from foretell.solving.sums import Sums
 
@@ -26,10 +27,14 @@ class Gathering:
     kind: str
     discount: float
 
+    def totals(self, whole: Deals) -> tuple[Sums, Census | None]:
+        """The sums of undivided episodes, and their census where the same pass gives it."""
+        if self.kind != "ce" or self._size**2 > min(_TABLE_CELLS, max(4 * len(self.log.states), 2**16)):
+            return self.sums(whole), None
+        sums, censuses = zip(*in_threads(self._tabled, whole.parts(len(self.log.states))), strict=True)
+        return reduce(add, sums), reduce(add, censuses)
+
     def sums(self, deals: Deals) -> Sums:
-        small = self._size**2 <= min(_TABLE_CELLS, max(4 * len(self.log.states), 2**16))
-        if self.kind == "ce" and deals.group_count == 1 and small:
-            return reduce(add, in_threads(self._tabled, deals.parts(len(self.log.states))))
         own = self._by_state(deals, np.zeros(self._size), layers=2)
         return Sums(own, self._listed(deals if self.kind == "ce" else deals.among(~self.log.finished)))
 
@@ -58,18 +63,18 @@ class Gathering:
 
         return reduce(iadd, in_threads(gather, deals.parts(len(self.log.states))))
 
-    def _tabled(self, part: DealArrays) -> Sums:
+    def _tabled(self, part: DealArrays) -> tuple[Sums, Census]:
         size = self._size
-        counts, gains, own = np.zeros(size**2), np.zeros(size**2), np.zeros((2, size))
-        table_steps(self.log.arrays, part, counts, gains, own)
+        counts, gains = table = np.zeros((2, size**2))
+        census, on_ending = Census.with_steps(self.log, part, table)
         cells = np.flatnonzero(counts != 0)
         data = np.empty(len(cells), np.complex128)
         data.real, data.imag = counts[cells], gains[cells]
         starts = np.searchsorted(cells, np.arange(size + 1) * size).astype(np.int32)
         links = csr_array((data, cells.astype(np.int32) % np.int32(size), starts), shape=(size, size))
         steps = links.sum(axis=1)
-        own += steps.imag, (1 - self.discount) * steps.real
-        return Sums(own[:, None], links)
+        own = np.array([on_ending + steps.imag, census.endings + (1 - self.discount) * steps.real])
+        return Sums(own[:, None], links), census
 
     def _listed(self, deals: Deals) -> csr_array | coo_array:
         size, groups, steps, recipe = self._size, deals.group_count, self.log.lengths - 1, self._recipe

@@ -78,13 +78,16 @@ class Tallying:
     def __call__(self, log: Episodes) -> Tally:
         gatherings = {kind: self.gathering(log, kind) for kind in ("ce", *self.kinds)}
         whole = undivided(log)
-        totals = {kind: each.sums(whole) for kind, each in gatherings.items()}
+        found = {kind: each.totals(whole) for kind, each in gatherings.items()}
+        totals, census = {kind: sums for kind, (sums, _) in found.items()}, found["ce"][1]
+        if census is None or "ce" in self.valueless:
+            census = Census.of(log)
         grouped = {}
         if self.grouped:
             deals = dealt(log, group_count(len(log.labels), totals["ce"].links.nnz))
             grouped = {kind: gatherings[kind].sums(deals) for kind in self.kinds}
         cuts = (whole.shares[gatherings[kind].log.lengths < log.lengths].sum() for kind in self.valueless)
-        return Tally(log.labels, Census.of(log), totals, grouped, float(max(cuts, default=0)))
+        return Tally(log.labels, census, totals, grouped, float(max(cuts, default=0)))
 
     def gathering(self, log: Episodes, kind: str) -> Gathering:
         """For the part of the log that a kind of estimate uses."""

@@ -9,8 +9,8 @@ import polars as pl
 
 from foretell.episodes.keys import stable_keys
 from foretell.kernels.compiling import Indices, Offsets
-from foretell.kernels.grouping import gather_rows
 from foretell.kernels.threads import in_threads
+from foretell.reading.coding import in_order_of_code, offsets_by_code
 from foretell.reading.grouping import group_rows
 from foretell.reading.plan import Plan
 from foretell.reading.tables.rows import Rows
@@ -27,8 +27,8 @@ def buckets_by_id(rows: Rows, plan: Plan, count: int, seed: int = 0) -> Indices:
 
 def deal(rows: Rows, buckets: Indices, count: int) -> list[tuple[int, int, bytes]]:
     """For each bucket that gets rows: the bucket, how many it gets, and those rows packed with their positions."""
-    offsets, index = np.zeros(count + 1, np.int64), np.empty(len(rows), np.int64)
-    gather_rows(buckets, offsets, index)
+    offsets = offsets_by_code(buckets, count)
+    index = in_order_of_code(np.arange(len(rows)), buckets, offsets)
     # Categories mean nothing outside the process that made them.
     frame = rows.frame.with_columns(pl.Series(_POSITION, rows.positions)).rechunk()[index]
     frame = frame.with_columns(pl.col(pl.Categorical).cast(pl.String))

@@ -7,10 +7,10 @@ from foretell.episodes.log import Log
 from foretell.reading.arranging import arrange
 from foretell.reading.options import Options
 from foretell.reading.plan import Plan, make_plan
-from foretell.reading.read import read_planned
+from foretell.reading.read import load_arranged, read_planned
+from foretell.reading.sequences import Sequences
 from foretell.reading.streaming.log import BatchedLog
 from foretell.reading.streaming.parts import LocalParts, weight_of_row
-from foretell.reading.survey import settle, survey
 from foretell.reading.tables.rows import Rows
 from foretell.reading.tables.source import Tables
 
@@ -30,13 +30,13 @@ def open_log(source: Any, **options: Any) -> Log:
     return BatchedLog(tables, plan, LocalParts(tables, plan))
 
 
-def whole_episodes(tables: Tables, plan: Plan) -> tuple[Plan, Iterable[Rows]]:
-    """The settled plan, and the rows of a log of any size in batches of whole episodes."""
+def whole_episodes(tables: Tables, plan: Plan) -> tuple[Plan, Iterable[tuple[Rows, Sequences]]]:
+    """The settled plan, and a log of any size in batches of whole episodes. The rows may lack the arranged columns."""
     if not _loads(tables, plan):
         log = BatchedLog(tables, plan, LocalParts(tables, plan))
-        return log.plan, log.row_batches()
-    rows = tables.load(plan.wanted, plan.where)
-    return (settle(plan, survey(arrange(rows, plan), plan)) if plan.needs_survey else plan), [rows]
+        return log.plan, ((rows, arrange(rows, log.plan)) for rows in log.row_batches())
+    loaded, sequences = load_arranged(tables, plan)
+    return loaded.plan, [(loaded.rest, sequences)]
 
 
 def sorts_whole_files(plan: Plan) -> bool:

@@ -24,7 +24,7 @@ def find_cuts(batches: Iterable[Rows], plan: Plan) -> Offsets | None:
     latest, unchecked = None, 0
     for rows in filter(len, batches):
         episodes = group_rows(rows, plan)
-        if episodes.index is not None:
+        if episodes.scattered is not None:
             return None
         keys = stable_keys(episodes.ids)
         new = keys[1:] if keys[0] == latest else keys

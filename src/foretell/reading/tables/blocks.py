@@ -70,9 +70,21 @@ class _Encoded(io.RawIOBase):
         return len(data)
 
 
+def _to_line_end(stream: IO[bytes], size: int) -> int:
+    """`size`, and in a plain file enough more to end a short line, which saves copying the block to add the rest."""
+    if not isinstance(getattr(stream, "raw", None), io.FileIO):
+        return size
+    start = stream.tell()
+    stream.seek(start + size)
+    rest = stream.readline(1 << 16)
+    stream.seek(start)
+    return size + len(rest)
+
+
 def _next_block(stream: IO[bytes], size: int, quoting: bool, name: str) -> bytes:
-    parts = [stream.read(size), stream.readline(MAX_LINE_BYTES + 1)]
-    if len(parts[0]) - parts[0].rfind(b"\n") - 1 + len(parts[1]) > MAX_LINE_BYTES:
+    parts = [stream.read(_to_line_end(stream, size))]
+    parts += [] if parts[0].endswith(b"\n") else [stream.readline(MAX_LINE_BYTES + 1)]
+    if sum(map(len, parts)) - parts[0].rfind(b"\n") - 1 > MAX_LINE_BYTES:
         raise InputError(f"{name} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB. Is it a log?")
     quotes = sum(
         int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord('"'))) for part in parts if quoting and b'"' in part

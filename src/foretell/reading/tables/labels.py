@@ -50,7 +50,7 @@ class Encoder:
             return
         self._coded, codes = cells, cells.to_physical()
         for chunk in (codes.cast(pl.Int32).fill_null(-1) if codes.has_nulls() else codes).get_chunks():
-            self._codes.more(len(chunk))[:] = chunk.to_numpy()
+            self._codes.extend(chunk.to_numpy())
 
     def finish(self) -> tuple[Indices, pl.Series, bool]:
         """Each row's index among the distinct tidy labels or −1, those labels in order, and whether any row has −1."""

@@ -3,6 +3,8 @@
 Rows are told apart by 96 bits of hash: among 2³¹ of them, the chance that any two are merged is 3 in 10¹¹.
 """
 
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +12,11 @@ import polars as pl
 
 from foretell.episodes.views import string_views
 from foretell.kernels.compiling import Hashes, Indices, Offsets
-from foretell.kernels.grouping import number_keys
-from foretell.kernels.ids import absorb_numbers, absorb_views, mark_changes
+from foretell.kernels.ids import absorb_numbers, absorb_views, list_changes, move_keys, number_keys, number_views
 from foretell.reading.tables.pieces import pieces
 
-_FIRST_TABLE, _LARGE_TABLE = 1 << 13, 1 << 22
+_FIRST_TABLE, _LARGE_TABLE = 1 << 16, 1 << 22
+_CACHED_KEYS = 1 << 13
 
 
 class Hashed(NamedTuple):
@@ -35,14 +37,22 @@ class Numbering:
 
     def add(self, highs: Hashes, lows: Hashes, codes: Indices) -> Offsets:
         """Number keys into `codes`, and return where the new ones stand. A key is `highs` and half of `lows`."""
-        done, known, outgrown, firsts = 0, self.count, self._table[:0], np.empty(len(highs), np.int64)
+        return self._numbered(partial(number_keys, highs, lows), codes)
+
+    def add_text(self, column: pl.Series, codes: Indices) -> Offsets:
+        """`add`, with each string as a key."""
+        with string_views(column) as (views, buffers):
+            return self._numbered(partial(number_views, views, buffers), codes)
+
+    def _numbered(self, number: Callable[..., tuple[int, int]], codes: Indices) -> Offsets:
+        done, known, firsts = 0, self.count, np.empty(len(codes), np.int64)
         while True:
-            fresh = firsts[self.count - known :]
-            done, self.count = number_keys(highs, lows, done, outgrown, self._table, self.count, codes, fresh)
-            if done == len(highs):
+            done, self.count = number(self._table, done, self.count, codes, firsts[self.count - known :])
+            if done == len(codes):
                 return firsts[: self.count - known].copy()
             growth = 8 if len(self._table) < _LARGE_TABLE else 2
             outgrown, self._table = self._table, np.zeros(growth * len(self._table), np.uint64)
+            move_keys(outgrown, self._table)
 
 
 class Distinct:
@@ -50,13 +60,14 @@ class Distinct:
 
     def __init__(self) -> None:
         self.plain = True
+        """Whether every cell is known to need no tidying."""
         self._numbering = Numbering()
         self._frames: list[pl.DataFrame] = []
 
     @property
     def frame(self) -> pl.DataFrame:
         """Row i is the one that has number i."""
-        return pl.concat(self._frames, rechunk=True)
+        return pl.concat(self._frames)
 
     def declare(self, frame: pl.DataFrame) -> None:
         """Take note of the columns, in case no row ever comes."""
@@ -68,12 +79,16 @@ class Distinct:
         firsts, start = [np.empty(0, np.int64)], 0
         self.declare(frame)
         for piece in pieces([frame]):
-            highs, lows, plain = hashed(piece)
-            fresh = self._numbering.add(highs, lows, codes[start : start + piece.height])
+            numbers = codes[start : start + piece.height]
+            if piece.dtypes == [pl.String] and self._numbering.count < _CACHED_KEYS:
+                fresh = self._numbering.add_text(piece.to_series(), numbers)
+            else:
+                fresh = self._numbering.add(*hashed(piece)[:2], numbers)
             if len(fresh):
-                self._frames.append(piece if len(fresh) == piece.height else piece[fresh])
+                self._frames.append(piece if len(fresh) == piece.height else rows_at(piece, fresh))
+                self.plain = self.plain and hashed(self._frames[-1]).plain
                 firsts.append(start + fresh)
-            self.plain, start = self.plain and plain, start + piece.height
+            start += piece.height
         return np.concatenate(firsts)
 
 
@@ -81,28 +96,33 @@ def hashed(frame: pl.DataFrame) -> Hashed:
     """A hash of each row."""
     highs, lows = np.zeros((2, frame.height), np.uint64)
     plain = True
-    for column in frame.iter_columns():
+    for place, column in enumerate(frame.iter_columns()):
         if (words := _words(column)) is not None:
             absorb_numbers(words.astype(np.uint64), highs, lows)
             if column.has_nulls():  # or they would hash as 0 does
                 highs ^= column.is_null().to_numpy()
             continue
         with string_views(column) as (views, buffers):
-            plain &= absorb_views(views, buffers, highs, lows)
+            plain &= absorb_views(views, buffers, highs, lows, place == 0)
     return Hashed(highs, lows, plain)
 
 
 def run_starts(frame: pl.DataFrame) -> Offsets:
     """The first row, and each one that differs from the row before it. No cell may be null."""
-    changes = np.zeros(frame.height, np.bool_)
-    changes[0] = True
-    for column in frame.iter_columns():
-        if (words := _words(column)) is not None:
-            changes[1:] |= words[1:] != words[:-1]
-            continue
-        with string_views(column) as (views, buffers):
-            mark_changes(views, buffers, changes)
-    return np.flatnonzero(changes)
+    return np.append(0, reduce(np.union1d, map(_changes, frame.iter_columns())))
+
+
+def _changes(column: pl.Series) -> Offsets:
+    if (words := _words(column)) is not None:
+        return np.flatnonzero(words[1:] != words[:-1]) + 1
+    rows = np.empty(len(column), np.int64)
+    with string_views(column) as (views, buffers):
+        return rows[: list_changes(views, buffers, rows)]
+
+
+def rows_at(frame: pl.DataFrame, rows: Offsets) -> pl.DataFrame:
+    """`frame[rows]` on this thread. The frame's own gather would queue behind the reading of the file."""
+    return pl.DataFrame([column[rows.astype(np.uint32)] for column in frame.iter_columns()])
 
 
 def _words(column: pl.Series) -> Hashes | None:
@@ -111,6 +131,5 @@ def _words(column: pl.Series) -> Hashes | None:
     narrow = dtype.is_numeric() and dtype.base_type() not in (pl.Decimal, pl.Int128, pl.UInt128)
     if not (narrow or dtype.is_temporal() or dtype == pl.Boolean):
         return None
-    physical = column.to_physical()
-    cells = (physical.fill_null(strategy="zero") if column.has_nulls() else physical).to_numpy()
+    cells = (column.to_physical().fill_null(strategy="zero") if column.has_nulls() else column).to_numpy()
     return cells.view(f"u{cells.itemsize}")

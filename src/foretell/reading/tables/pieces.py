@@ -1,6 +1,7 @@
 """Rows a piece at a time, so that each is worked on while it is in the processor's cache, and only results are kept."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
-_LEAST_ROWS, _MOST_ROWS = 1 << 14, 1 << 17
+_SCRAP_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
+_MOST_ROOM = 1 << 27
 
 
 def pieces(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -18,24 +20,28 @@ def pieces(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     for frame in frames:
         for start, stop in pairwise(accumulate(frame.to_series().chunk_lengths(), initial=0)):
             for at in range(start, stop, _MOST_ROWS):
-                held.append(frame.slice(at, min(_MOST_ROWS, stop - at)))
-                count += held[-1].height
-                if count >= _LEAST_ROWS:
+                piece = frame.slice(at, min(_MOST_ROWS, stop - at))
+                if held and count + piece.height > _SCRAP_ROWS:
                     yield _joined(held)
                     held, count = [], 0
+                if piece.height > _SCRAP_ROWS:
+                    yield piece
+                else:
+                    held, count = [*held, piece], count + piece.height
     if held:
         yield _joined(held)
 
 
 def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    return frames[0] if len(frames) == 1 else pl.concat(frames, rechunk=True)
+    """Column by column, since `pl.concat` would queue behind the reading of the file."""
+    return pl.DataFrame([column.rechunk() for column in reduce(pl.DataFrame.vstack, frames)])
 
 
 class Growing:
     """An array that is filled from the front. Room that is never written costs no memory."""
 
     def __init__(self, dtype: DTypeLike, expected: int) -> None:
-        self._room: NDArray[Any] = np.empty(expected + expected // 4, dtype)
+        self._room: NDArray[Any] = np.empty(min(expected + expected // 4, _MOST_ROOM), dtype)
         self._size = 0
 
     @property
@@ -49,3 +55,6 @@ class Growing:
             self._room[: self._size] = filled
         self._size += count
         return self._room[self._size - count : self._size]
+
+    def extend(self, entries: NDArray[Any]) -> None:
+        self.more(len(entries))[:] = entries

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from foretell.errors import InputError, quoted
@@ -47,7 +48,7 @@ class Spellings:
     def saw_points(self, table: Table, numbers: pl.Series) -> bool:
         """Record that `numbers` were read with decimal points. False if that contradicts an earlier cell."""
         key = (table.name, numbers.name)
-        if self._marks.get(key) == POINT or (numbers == numbers.floor()).all():
+        if self._marks.get(key) == POINT or not any(map(_has_fractions, numbers.get_chunks())):
             return True
         self._marks[key] = self._marks.get(key) or POINT
         return self._marks[key] == POINT
@@ -93,6 +94,11 @@ class Spellings:
             "and no date in it tells whether the day or the month comes first. "
             f"Give --date-format {DAY_FIRST} or --date-format {MONTH_FIRST}",
         )
+
+
+def _has_fractions(numbers: pl.Series) -> bool:
+    cells = numbers.to_numpy()
+    return bool((cells > np.floor(cells)).any())
 
 
 def _first_difference(readings: Readings) -> int | None:

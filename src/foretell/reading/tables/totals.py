@@ -11,10 +11,12 @@ from foretell.kernels.compiling import Flags
 from foretell.reading.tables.labels import is_text
 from foretell.reading.tables.table import Chunk, Table
 
+_WORDS = [
+    *("total", "totals", "totale", "totaal", "totaux", "sum", "summe", "somme", "suma"),
+    *("gesamt", "gesamtsumme", "gesamtergebnis", "average", "mean", "median", "合计", "合計"),
+]
 _TOTAL = re.compile(
-    r"\W*((grand|overall|sub)[ -]?)?"
-    r"(totals?|totale|totaal|totaux|sum|summe|somme|suma|gesamt(summe|ergebnis)?|average|mean|median|合计|合計)"
-    r"( général| general| geral| result)?\W*(\(.*\))?",
+    rf"\W*((grand|overall|sub)[ -]?)?({'|'.join(_WORDS)})( général| general| geral| result)?\W*(\(.*\))?",
     re.IGNORECASE,
 )
 _REMARK = re.compile(r"# |\(?\d[\d,]* (rows?|records?)\b", re.IGNORECASE)
@@ -46,9 +48,12 @@ def without_totals(
 
 def name_totals(cells: pl.Series) -> Flags:
     """Which cells say "Total" or the like."""
-    if not is_text(cells.dtype):
-        return np.zeros(len(cells), np.bool_)
-    return cells.cast(pl.String).str.contains(f"(?i)^(?:{_TOTAL.pattern})$").fill_null(False).to_numpy()
+    named = np.zeros(len(cells), np.bool_)
+    if is_text(cells.dtype) and len(cells):
+        text = cells.cast(pl.String)
+        likely = np.flatnonzero(text.str.contains_any(_WORDS, ascii_case_insensitive=True).fill_null(False))
+        named[likely] = [bool(_TOTAL.fullmatch(cell)) for cell in text[likely]]
+    return named
 
 
 def _is_totals(frame: pl.DataFrame, at: int, ids: Sequence[str], labels: Sequence[str], may_be_nameless: bool) -> bool:
