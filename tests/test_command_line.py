@@ -1,17 +1,22 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 import foretell as ft
 from foretell.cli.main import main
+from foretell.methods import chains, ordered
+from foretell.reading.options import Options
 
 FUNNEL = Path(__file__).resolve().parents[1] / "examples" / "funnel.csv"
 DEMO = [str(FUNNEL), "--episode", "user", "--state", "page", "--reaches", "paid", "--ends", "left"]
+MAIN = "from foretell.cli.main import main; main()"
 LOG = "episode,state,reward,n\n1,A,0,1\n1,B,1,1\n2,A,0,1\n"
 
 
@@ -86,17 +91,30 @@ def test_bad_input_exits_2_names_the_cause_and_loses_nothing(foretell, text, arg
     assert Path("log.csv").read_text() == text
 
 
+def test_the_help_names_every_method_and_reading_option(foretell):
+    words = set(re.findall(r"[\w-]+", foretell("fit", "--help")[1]))
+    options = [f"--{option.name.replace('_', '-')}" for option in fields(Options)]
+    methods = [method.name for method in (*chains.METHODS, *ordered.METHODS)]
+    assert [name for name in options + methods if name not in words] == []
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys, foretell.cli.main; print({'numpy', 'numba', 'polars', 'scipy'} & set(sys.modules))"
     assert in_a_new_process(code) == "set()\n"
 
 
 def test_a_second_process_compiles_nothing():
-    code = "from foretell.cli.main import main; main()"
-    in_a_new_process(code, "fit", *DEMO)
-    trace = in_a_new_process(code, "fit", *DEMO, NUMBA_DEBUG_CACHE="1")
+    in_a_new_process(MAIN, "fit", *DEMO)
+    trace = in_a_new_process(MAIN, "fit", *DEMO, NUMBA_DEBUG_CACHE="1")
     assert "data loaded" in trace
     assert "data saved" not in trace
+
+
+def test_a_warm_fit_loads_neither_numbas_compiler_nor_the_learners():
+    slow = {"numba.np.arraymath", "foretell.methods.ordered", "foretell.storage", "jinja2", "matplotlib", "pandas"}
+    code = f"import atexit, sys; atexit.register(lambda: print({slow} & set(sys.modules))); {MAIN}"
+    in_a_new_process(code, "fit", *DEMO)
+    assert in_a_new_process(code, "fit", *DEMO).endswith("\nset()\n")
 
 
 def test_it_runs_where_no_cache_folder_is_writable(tmp_path):

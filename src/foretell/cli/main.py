@@ -45,8 +45,9 @@ def _about(
 
 def main() -> None:
     """Exit with 2 for bad input or usage, and with 1 where good input could not be solved or learnt."""
-    # Importing Numba and SciPy makes a great many objects and no garbage; looking for it takes a third of a second.
-    gc.set_threshold(200_000)
+    # Importing Numba and SciPy makes a great many objects and no garbage. To look for it then, and again on the way
+    # out, would add a third to a small fit.
+    gc.set_threshold(400_000)
     try:
         app()
     except ForetellError as error:
