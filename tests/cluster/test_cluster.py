@@ -78,6 +78,12 @@ def test_an_address_is_dialled_again_for_saving(client, tmp_path):
     assert_frame_equal(ft.load(tmp_path / "model").table, ft.fit(files).table)
 
 
+def test_a_model_fitted_on_a_cluster_takes_new_rows(client, tmp_path):
+    frame = events("time")
+    ft.fit(in_files(frame[:1500], tmp_path), client=client).save(tmp_path / "model")
+    assert_frame_equal(ft.load(tmp_path / "model").update(frame[1400:]).table, ft.fit(frame).table)
+
+
 def test_bad_input_on_a_worker_names_its_row(client, tmp_path):
     frame = events("time")
     frame[2000, "state"] = None

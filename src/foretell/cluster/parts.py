@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, cast
 
 from foretell import progress
-from foretell.cluster import tasks
+from foretell.cluster import workers
 from foretell.cluster.connection import connected
 from foretell.episodes.log import Sums
 from foretell.errors import import_extra
@@ -47,10 +47,10 @@ class ClusterParts:
     def fold(self, work: Callable[[Rows], Sums]) -> Sums:
         """Statistics are merged on the workers, always in the same order, and only their total comes back."""
         with self.session() as (client, calls):
-            leaves = level = [client.submit(partial(tasks.summed, work), *call, pure=False) for call in calls]
+            leaves = level = [client.submit(partial(workers.summed, work), *call, pure=False) for call in calls]
             while len(level) > 1:
                 groups = (level[at : at + _MERGED_AT_ONCE] for at in range(0, len(level), _MERGED_AT_ONCE))
-                level = [client.submit(tasks.added, *group, pure=False) for group in groups]
+                level = [client.submit(workers.added, *group, pure=False) for group in groups]
             finishing = import_extra("distributed", "cluster").as_completed(leaves, loop=client.loop)
             for done, leaf in enumerate(finishing, 1):
                 if leaf.status == "error":
@@ -62,7 +62,7 @@ class ClusterParts:
         """Bring the rows here, a part at a time, as saving a model that can be updated has to."""
         with self.session() as (client, calls):
             for call in calls:
-                yield from client.submit(tasks.listed, *call, pure=False).result()
+                yield from client.submit(workers.listed, *call, pure=False).result()
 
     def in_order(self) -> Iterator[Rows]:
         """A cluster keeps no order among episodes. `fit` refuses the methods that need one; a sample does not."""
@@ -78,12 +78,14 @@ class ClusterParts:
             size = None if plan.runs_on else max(rows, expected // _MOST_BUCKETS)
             sections = [(at, each) for at, table in enumerate(self._tables.tables) for each in table.sections(size)]
         count = bucket_count(expected, rows, _MOST_BUCKETS)
-        job = dask.delayed(tasks.Job(loader, plan, rows, count), traverse=False)
+        job = dask.delayed(workers.Job(loader, plan, rows, count), traverse=False)
         if not plan.id_keys:
             shared, *held = client.compute([job, *(dask.delayed(each, traverse=False) for _, each in sections)])
-            return [(tasks.section_batches, shared, file, each) for (file, _), each in zip(sections, held, strict=True)]
-        dealt = [dask.delayed(tasks.deal_section)(job, file, section) for file, section in sections]
+            return [
+                (workers.section_batches, shared, file, each) for (file, _), each in zip(sections, held, strict=True)
+            ]
+        dealt = [dask.delayed(workers.deal_section)(job, file, section) for file, section in sections]
         outline = dask.delayed(Rows.join)([each[count] for each in dealt])
-        buckets = [dask.delayed(tasks.chained)([each[bucket] for each in dealt]) for bucket in range(count)]
+        buckets = [dask.delayed(workers.chained)([each[bucket] for each in dealt]) for bucket in range(count)]
         shared, whole, *held = client.compute([job, outline, *buckets])
-        return [(tasks.bucket_batches, shared, bucket, whole, pieces) for bucket, pieces in enumerate(held)]
+        return [(workers.bucket_batches, shared, bucket, whole, pieces) for bucket, pieces in enumerate(held)]
