@@ -11,13 +11,14 @@ from foretell.errors import InputError
 from foretell.methods.catalogue import fit_log
 from foretell.methods.chains import tallying
 from foretell.reading.clock import ticks
+from foretell.reading.intake import Loaded, take_in
 from foretell.reading.options import FILE_OPTIONS, Options, flag
 from foretell.reading.plan import Plan, make_plan
 from foretell.reading.summary import Census, conclude, counted
 from foretell.reading.tables.rows import FILE_STRIDE, Rows
 from foretell.solving.chains import PartlySummed
-from foretell.storage.fingerprints import EPISODE, with_keys, with_prints
-from foretell.storage.ledger import REVIVABLE_ROWS, Ledger, assembled, ledger_of, portable, why_not_updatable
+from foretell.storage.keyed import Keyed
+from foretell.storage.ledger import REVIVABLE_ROWS, Ledger, ledger_of, why_not_updatable
 from foretell.storage.overlap import Overlap
 
 
@@ -27,23 +28,21 @@ def update(estimate: Estimate, source: Any, **reading: Any) -> Estimate:
     `reading` may give `as_of`, and how the new files are saved.
     """
     ledger = _ledger(estimate)
-    rows, plan = _new_rows(estimate.origin, source, reading)
-    plan = _as_of_now(plan, rows, ledger)
-    new = portable(with_prints(with_keys(rows, plan), plan), plan)
-    overlap = Overlap(ledger, plan)
-    pool = _named(overlap.merged(new), plan)
-    added = pool.filter(pl.col("position") >= len(estimate.origin.sources) * FILE_STRIDE)
-    ledger = replace(ledger.with_digests(new, len(plan.sources)).with_newest(added), rows=pl.DataFrame())
-    ledger = ledger.with_episodes(pool, plan, tallying(estimate.method, estimate.settings), REVIVABLE_ROWS)
-    others = assembled(_named(ledger.rows, plan), plan)
+    loaded = _new_rows(estimate.origin, source, reading)
+    plan = _as_of_now(loaded.plan, loaded.rest, ledger)
+    new, overlap = Keyed.of(replace(loaded, plan=plan)), Overlap(ledger, plan)
+    pool = overlap.merged(new)
+    added = pool.frame[ledger.rows.height :]
+    ledger = replace(ledger.with_digests(new).with_newest(added), rows=pl.DataFrame())
+    ledger, others = ledger.with_episodes(pool, tallying(estimate.method, estimate.settings), REVIVABLE_ROWS)
 
-    ignored = overlap.counts["after ending"]
-    note = f"Added {counted(added.height, 'new row')}; skipped {overlap.counts['repeated']:,} that the model had seen"
+    ignored = overlap.after_ending
+    note = f"Added {counted(added.height, 'new row')}; skipped {overlap.repeated:,} that the model had seen"
     note += f" and {ignored:,} after an ending." if ignored else "."
     # An ending that the first log had need not occur again.
     met = frozenset(plan.options.targets + plan.options.ends)
     census = others.census + Census(ledger.counts, met)
-    origin = conclude(plan, census, (note, *rows.notes))
+    origin = conclude(plan, census, (note, *loaded.rest.notes))
     values = fit_log(PartlySummed(ledger.tally, [others.episodes], origin), estimate.method, estimate.settings)
     return Estimate(values, origin, estimate.method, estimate.settings, ledger=ledger)
 
@@ -58,16 +57,18 @@ def _ledger(estimate: Estimate) -> Ledger:
     return ledger
 
 
-def _new_rows(origin: Origin, source: Any, reading: dict[str, Any]) -> tuple[Rows, Plan]:
+def _new_rows(origin: Origin, source: Any, reading: dict[str, Any]) -> Loaded:
     """The rows of `source`, numbered as if its files had been named after the model's own."""
     for name in reading.keys() - {"as_of", *FILE_OPTIONS}:
         raise InputError(f"{flag(name)} is fixed in the model. To change it, fit the whole log again.")
     options = Options.parse(**origin.options | {"as_of": None} | reading)
     tables = options.open(source)
     plan = replace(make_plan(tables, options), sources=origin.sources + tables.names)
-    rows = tables.load(plan.wanted, plan.where)
-    plan = replace(plan, options=replace(plan.options, date_format=tables.date_format))
-    return replace(rows, spans=[rows.positions + len(origin.sources) * FILE_STRIDE], sources=plan.sources), plan
+    shift = len(origin.sources) * FILE_STRIDE
+    parts = tables.parts_to_hold(plan.wanted, plan.where)
+    shifted = (replace(rows, spans=[rows.positions + shift], sources=plan.sources) for rows in parts)
+    loaded = take_in(shifted, plan, tables.estimated_rows())
+    return replace(loaded, plan=replace(plan, options=replace(plan.options, date_format=tables.date_format)))
 
 
 def _as_of_now(plan: Plan, rows: Rows, ledger: Ledger) -> Plan:
@@ -81,11 +82,3 @@ def _as_of_now(plan: Plan, rows: Rows, ledger: Ledger) -> Plan:
     if clock.as_of < before:
         raise InputError(f"--as-of is earlier than {clock.moment(before)}, which the model has already reached.")
     return plan
-
-
-def _named(frame: pl.DataFrame, plan: Plan) -> pl.DataFrame:
-    """The rows, with their hashes standing in for the ids that the model does not keep."""
-    stand_in = pl.concat_str(EPISODE, separator="-")
-    return frame.with_columns(
-        (pl.col(key).fill_null(stand_in) if key in frame.columns else stand_in).alias(key) for key in plan.id_keys
-    )

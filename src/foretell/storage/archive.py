@@ -85,7 +85,9 @@ def _pack(node: Any, archive: zipfile.ZipFile) -> Any:
             return {"array": name}
         case pl.DataFrame():
             name = f"{len(archive.filelist)}.arrow"
-            archive.writestr(name, node.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue())
+            # Arrow's own compression runs on all cores, and is many times quicker than the zip file's.
+            packed = node.write_ipc(None, compression="zstd", compat_level=pl.CompatLevel.oldest())
+            archive.writestr(name, packed.getbuffer(), zipfile.ZIP_STORED)
             return {"frame": name}
         case None | str() | int() | float():
             return node

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,22 +14,21 @@ from foretell.episodes.log import Log
 from foretell.kernels.compiling import Flags
 from foretell.methods import chains
 from foretell.methods.result import Result
-from foretell.reading.arranging import arrange
-from foretell.reading.assembly import Assembly, assemble
+from foretell.reading.assembly import Assembly
 from foretell.reading.clock import ticks
-from foretell.reading.plan import Plan
-from foretell.reading.tables.labels import is_text
-from foretell.reading.tables.rows import FILE_STRIDE
+from foretell.reading.intake import Loaded, take_in
+from foretell.reading.streaming.log import BatchedLog
 from foretell.solving.tally import Tally, Tallying
 from foretell.storage.archive import Tree
-from foretell.storage.fingerprints import EPISODE, as_rows, cell_keys, short_prints, with_keys, with_prints
+from foretell.storage.keyed import EPISODE, Keyed, stacked
+from foretell.storage.twins import Twins
 
 REVIVABLE_ROWS = 2_000_000
 """How many rows are kept of episodes that were only assumed to be over."""
 PRINTED_ROWS = 20_000_000
 """How many rows of settled episodes can be known again."""
 
-_SETTLED = {"key": pl.UInt64, "check": pl.UInt64, "end": pl.Float64, "prints": pl.List(pl.UInt32)}
+_SETTLED = pl.Schema({"key": pl.UInt64(), "check": pl.UInt64(), "end": pl.Float64(), "prints": pl.List(pl.UInt32)})
 
 
 @dataclass(frozen=True)
@@ -39,10 +38,10 @@ class Ledger:
     tally: Tally | None = None
     counts: Counter[str] = field(default_factory=Counter)
     """What the summary says of the settled episodes."""
-    settled: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_SETTLED))  # type: ignore[arg-type]
+    settled: pl.DataFrame = field(default_factory=_SETTLED.to_frame)
     """Oldest first: each one's id, the order value of its named ending if it met one, and its rows' short prints."""
     rows: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """The rows of all other episodes."""
+    """The rows of all other episodes, as `Keyed.stored` gives them."""
     digests: tuple[int, ...] = ()
     """For each file, the sum of its rows' prints."""
     newest: tuple[float, int] = (-np.inf, 0)
@@ -50,20 +49,17 @@ class Ledger:
     as_of: float | None = None
 
     def snapshot(self) -> Tree:
-        # Episode by episode, the hashes of ids come in runs and compress.
-        rows = self.rows.sort("key", "position")
-        return {**vars(self), "rows": rows, "tally": self.tally and self.tally.snapshot(), "counts": dict(self.counts)}
+        return {**vars(self), "tally": self.tally and self.tally.snapshot(), "counts": dict(self.counts)}
 
     @classmethod
     def restore(cls, tree: Tree) -> Ledger:
         tally = tree["tally"] and Tally.restore(tree["tally"])
-        return replace(cls(**tree), rows=tree["rows"].sort("position"), tally=tally, counts=Counter(tree["counts"]))
+        return replace(cls(**tree), tally=tally, counts=Counter(tree["counts"]))
 
-    def with_digests(self, frame: pl.DataFrame, files: int) -> Ledger:
-        """The ledger once it has noted which files some rows came from."""
-        digests = np.zeros(files, np.uint64)
-        digests[: len(self.digests)] = self.digests
-        np.add.at(digests, frame["position"].to_numpy() // FILE_STRIDE, frame["print"].to_numpy())
+    def with_digests(self, keyed: Keyed) -> Ledger:
+        """The ledger once it has noted which files some rows came from. They must be in file order."""
+        digests = np.array([keyed.prints[rows].sum() for rows in keyed.by_file()], np.uint64)
+        digests[: len(self.digests)] += np.array(self.digests, np.uint64)
         return replace(self, digests=tuple(digests.tolist()))
 
     def with_newest(self, frame: pl.DataFrame) -> Ledger:
@@ -72,27 +68,25 @@ class Ledger:
             return self
         order, (before, count) = ticks(frame["order"]), self.newest
         newest = float(order.max(initial=before))
-        return replace(self, newest=(newest, int((order == newest).sum()) + count * (newest == before)))
+        return replace(self, newest=(newest, int(np.count_nonzero(order == newest)) + count * (newest == before)))
 
-    def with_episodes(self, frame: pl.DataFrame, plan: Plan, tallying: Tallying, revivable: int) -> Ledger:
-        """The ledger with more whole episodes, whose rows have their keys and prints."""
-        made = assembled(frame, plan)
-        settles = _settling(made, frame, plan, revivable)
-        kept = portable(frame.filter(~settles), plan).drop(*plan.id_keys, "event", "print")
-        rows = pl.concat([self.rows, kept], how="vertical_relaxed") if self.rows.width else kept
-        ledger = replace(self, rows=rows, as_of=plan.clock.as_of if plan.clock else None)
-        if not settles.any():
-            return ledger
-        if not settles.all():
-            made = assembled(frame := frame.filter(settles), plan)
-        tallies = [self.tally] if self.tally else []
-        tallies += [tallying(made.episodes)] if len(made.episodes) else []
+    def with_episodes(self, keyed: Keyed, tallying: Tallying, revivable: int) -> tuple[Ledger, Assembly]:
+        """The ledger with more whole episodes, and those of them that are not settled."""
+        made = keyed.assembled()
+        staying = _staying(keyed, made, revivable)
+        kept = keyed.among(staying)
+        others = made if kept is keyed else kept.assembled()
+        rows = stacked([self.rows, kept.stored()] if self.rows.width else [kept.stored()])
+        ledger = replace(self, rows=rows, as_of=keyed.plan.clock.as_of if keyed.plan.clock else None)
+        if kept is keyed:
+            return ledger, others
+        episodes = _only(made.episodes, ~staying[keyed.owners_of(made.sequences)[made.kept]])
+        if len(episodes):
+            ledger = replace(ledger, tally=self.tally + tallying(episodes) if self.tally else tallying(episodes))
+        settled = _without_old_prints(pl.concat([self.settled, _entries(keyed, made).filter(~staying)]))
         return replace(
-            ledger,
-            tally=sum(tallies[1:], tallies[0]) if tallies else None,
-            counts=self.counts + made.census.counts,
-            settled=_without_old_prints(pl.concat([self.settled, _entries(made, frame)])),
-        )
+            ledger, counts=self.counts + (made.census.counts - others.census.counts), settled=settled
+        ), others
 
 
 def why_not_updatable(result: Result) -> str | None:
@@ -111,59 +105,66 @@ def why_not_updatable(result: Result) -> str | None:
 
 def ledger_of(result: Result, log: Log) -> Ledger | None:
     """The ledger of the log that `result` was fitted to, if the model can take new rows."""
-    source: Any = log
-    if why_not_updatable(result) or (source.loaded is None if isinstance(log, Episodes) else not hasattr(log, "plan")):
+    if why_not_updatable(result):
         return None
-    batches, plan = (
-        ([log.loaded[0]], log.loaded[1]) if isinstance(log, Episodes) else (source.row_batches(), source.plan)
-    )
+    batches: Iterable[Loaded]
+    if isinstance(log, BatchedLog):
+        batches = (take_in([rows], log.plan, len(rows)) for rows in log.row_batches())
+    elif isinstance(log, Episodes) and log.loaded is not None:
+        batches = [log.loaded]
+    else:
+        return None
     ledger, tallying, to_come = Ledger(), chains.tallying(result.method, result.settings), result.origin.rows
-    for rows in batches:
-        to_come -= len(rows)
-        frame = with_prints(with_keys(rows, plan), plan)
-        ledger = ledger.with_digests(frame, len(plan.sources)).with_newest(frame)
-        ledger = ledger.with_episodes(frame, plan, tallying, REVIVABLE_ROWS - to_come)
+    for keyed in map(Keyed.of, batches):
+        to_come -= len(keyed)
+        ledger = ledger.with_digests(keyed).with_newest(keyed.frame)
+        ledger, _ = ledger.with_episodes(keyed, tallying, REVIVABLE_ROWS - to_come)
     return ledger
 
 
-def portable(frame: pl.DataFrame, plan: Plan) -> pl.DataFrame:
-    """The columns worth keeping, in types that join those of any other file."""
-    kept = frame.select(*plan.id_keys, *cell_keys(plan), *EPISODE, "position", "event", "print")
-    texts = [key for key, dtype in kept.schema.items() if is_text(dtype) or key in plan.id_keys]
-    return kept.with_columns(pl.col(texts).cast(pl.String))
-
-
-def assembled(frame: pl.DataFrame, plan: Plan) -> Assembly:
-    """The episodes of rows that have their keys. The rows must be in file order."""
-    plan = replace(plan, wanted={key: column for key, column in plan.wanted.items() if key in frame.columns})
-    made = assemble(arrange(as_rows(frame, plan), plan), plan)
-    keys = frame["key"].gather(made.first_rows).to_numpy(writable=True)
-    return replace(made, episodes=replace(made.episodes, known_keys=keys))
-
-
-def _settling(made: Assembly, frame: pl.DataFrame, plan: Plan, revivable: int) -> Flags:
-    """The rows of episodes that no row can change, and of all but the latest that a further row would reopen."""
-    sequences, fates = made.sequences, made.fates
-    lasts = sequences.loaded_rows(sequences.lasts)
+def _staying(keyed: Keyed, made: Assembly, revivable: int) -> Flags:
+    """The episodes whose rows are kept: those that are open, and the latest that a further row would reopen."""
+    sequences, fates, clock = made.sequences, made.fates, keyed.plan.clock
     closed = fates.finished & (fates.ended | fates.flagged)
     assumed = ~closed & (fates.finished | (fates.lengths == 0))
-    if plan.clock is not None and plan.clock.as_of is not None:
-        assumed &= sequences.numbers("time")[sequences.lasts] <= plan.clock.as_of
-    latest_first = np.flatnonzero(assumed)[np.argsort(-lasts[assumed])]
+    if clock is not None and clock.as_of is not None:
+        assumed &= sequences.numbers("time")[sequences.lasts] <= clock.as_of
+    lasts = keyed.positions[sequences.loaded_rows(sequences.lasts[assumed])]
+    latest_first = np.flatnonzero(assumed)[np.argsort(-lasts)]
     assumed[latest_first[sequences.lengths[latest_first].cumsum() <= revivable]] = False
-    # A transition table may cut one id into several episodes, which stay or go together.
-    staying = frame["key"].gather(lasts[~(closed | assumed)])
-    return ~frame["key"].is_in(staying.implode()).to_numpy()
+    staying = np.zeros(keyed.episodes.height, np.bool_)
+    staying[keyed.owners_of(sequences)[~(closed | assumed)]] = True
+    return staying
 
 
-def _entries(made: Assembly, frame: pl.DataFrame) -> pl.DataFrame:
-    sequences, fates = made.sequences, made.fates
-    end = np.full(frame.height, np.nan)
-    if "order" in frame.columns and sequences.landed is None:
+def _only(log: Episodes, chosen: Flags) -> Episodes:
+    """Some episodes, with the labels of their own states alone."""
+    if chosen.all():
+        return log
+    log = log.take(chosen)
+    used = np.zeros(len(log.labels), np.bool_)
+    used[log.states] = True
+    if used.all():
+        return log
+    ranks = used.cumsum(dtype=np.int32) - np.int32(1)
+    return replace(log, labels=log.labels.take(np.flatnonzero(used)), states=ranks[log.states])
+
+
+def _entries(keyed: Keyed, made: Assembly) -> pl.DataFrame:
+    """What `Ledger.settled` would hold of each episode."""
+    entries = keyed.episodes.select(EPISODE)
+    if "order" not in keyed.frame.columns:  # no row of such an episode is ever compared
+        return entries.match_to_schema(_SETTLED, missing_columns="insert")
+    sequences, fates, end = made.sequences, made.fates, np.full(entries.height, np.nan)
+    if sequences.landed is None:
         endings = sequences.loaded_rows((sequences.starts + fates.lengths)[fates.ended])
-        end[endings] = ticks(frame["order"].gather(endings))
-    marked = frame.select(*EPISODE, pl.Series("end", end, nan_to_null=True), short_prints(frame))
-    return marked.group_by(EPISODE, maintain_order=True).agg(pl.col("end").max(), "prints")
+        end[keyed.owners[endings]] = ticks(keyed.frame["order"].gather(endings))
+    grouped = keyed.grouped
+    prints = grouped.laid_out(keyed.prints)
+    owners = pl.Series(np.arange(len(grouped), dtype=np.int32).repeat(grouped.lengths)).set_sorted()
+    rows = pl.DataFrame({"owner": owners, "prints": Twins.of(prints, grouped.offsets).short_prints(prints)})
+    lists = rows.group_by("owner", maintain_order=True).all()["prints"]
+    return entries.with_columns(end=pl.Series(end, nan_to_null=True), prints=lists)
 
 
 def _without_old_prints(settled: pl.DataFrame) -> pl.DataFrame:
