@@ -85,13 +85,11 @@ def test_a_model_of_features_reads_them_from_the_new_log():
 def test_the_shelf_gives_back_by_position_what_came_in_any_order(monkeypatch):
     monkeypatch.setattr(shelf, "_PAGE_BITS", 4)
     monkeypatch.setattr(shelf, "_IN_MEMORY", 100)
-    kind = [("position", np.int64), ("square", np.int64)]
-    store = shelf.Shelf(np.array([(-1, -1)], kind))
+    store = shelf.Shelf()
     for part in np.array_split(np.random.default_rng(0).permutation(range(0, 200, 2)), 7):
-        store.put(np.array([(at, at * at) for at in part], kind))
-    assert store.get(np.arange(5, 300))["square"].tolist() == [
-        at * at if at in range(0, 200, 2) else -1 for at in range(5, 300)
-    ]
+        store.put(pl.DataFrame({"position": np.sort(part), "square": np.sort(part) ** 2}))
+    for first, last in [(0, 4), (6, 37), (38, 37), (38, 198)]:
+        assert store.take(last)["square"].to_list() == [at * at for at in range(first, last + 1, 2)]
     store.close()
 
 

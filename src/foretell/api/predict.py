@@ -4,16 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from foretell.api.scoring import SCORE, Scores, nulls, open_rows, score
+from foretell.api.scoring import beside, open_rows, score
 from foretell.episodes.episodes import Episodes
 from foretell.errors import InputError, quoted
-from foretell.methods.result import Result, free_name
-from foretell.reading.arranging import arrange
+from foretell.kernels.compiling import Offsets
+from foretell.methods.result import Result
 from foretell.reading.assembly import Assembly, assemble
 from foretell.reading.options import Options
 from foretell.reading.plan import Plan, make_plan
@@ -24,7 +25,6 @@ from foretell.reading.tables.rows import Rows
 from foretell.reading.tables.source import Tables
 from foretell.storage.shelf import Shelf
 
-_NO_SCORE = np.array([(-1, np.nan, np.nan, -1)], SCORE)
 _NULLS = {
     "unseen": "in a state that the model has not seen",
     "valueless": "in a state that has no value",
@@ -51,8 +51,9 @@ class Prediction:
         options = _options(result, reading)
         self._tables = options.open(source)
         self._plan = _plan(self._tables, options, only_open)
-        self._shelf = Shelf(_NO_SCORE)
+        self._shelf = Shelf()
         self._census, self._left_out = Census(), Counter[str]()
+        self._order_has_fractions = False
 
     def __enter__(self) -> Self:
         return self
@@ -63,13 +64,8 @@ class Prediction:
     def score(self) -> None:
         """Work out every row's numbers."""
         self._plan, batches = whole_episodes(self._tables, self._plan)
-        for rows in batches:
-            made = assemble(arrange(rows, self._plan), self._plan)
-            scores = self._placed(score(self._result, made.episodes), made, rows)
-            self._shelf.put(scores)
-            counts = nulls(self._result, scores) + Counter(scored=len(scores))
-            self._census += made.census + Census(counts)
-            self._left_out += rows.left_out
+        for rows, sequences in batches:
+            self._score(rows, assemble(sequences, self._plan))
 
     def frames(self, as_text: bool = False) -> Iterator[pl.DataFrame]:
         """The result, in parts. With `as_text`, even the cells that were read as numbers stay as they were written."""
@@ -98,18 +94,34 @@ class Prediction:
             lines.append("The log has no reward column, so no step has a change.")
         return lines + [f"Warning: {warning}" for warning in origin.warnings]
 
-    def _placed(self, scores: Scores, made: Assembly, rows: Rows) -> Scores:
-        """The scores that are wanted, one per row of the file, at its position there."""
+    def _score(self, rows: Rows, made: Assembly) -> None:
+        """Shelve the scores of some whole episodes, in file order."""
+        scores, positions = score(self._result, made.episodes), rows.positions
+        if (shown := self._shown(made)) is not None:
+            scores = scores.take(shown)
+        self._census += made.census + Census(scores.nulls(self._result) + Counter(scored=len(scores.value)))
+        self._left_out += rows.left_out
+        self._order_has_fractions |= rows.frame.schema.get("order") == pl.Float64
+        loaded = _followed(shown, made.picked, made.sequences.index)
+        if loaded is not None and self._only_open:
+            order = loaded.argsort()
+            scores, positions = scores.take(order), positions[loaded[order]]
+        elif loaded is not None:
+            scores = scores.spread(loaded, len(rows))
+        self._shelf.put(scores.frame().with_columns(position=positions))
+
+    def _shown(self, made: Assembly) -> Offsets | None:
+        """The episodes' rows whose scores are wanted, at most one for each row of the file; or None for all."""
         log, options = made.episodes, self._plan.options
-        loaded = made.sequences.loaded_rows(scores["position"] if made.picked is None else made.picked)
-        scores["position"] = rows.positions.take(loaded)
         if self._only_open:
-            return scores[open_rows(log)]
+            return open_rows(log)
         if options.path or options.panel:
-            return scores[log.offsets[1:] - 1]
+            return log.offsets[1:] - 1
         if options.next_state:
-            return scores.compress(np.diff(loaded, prepend=-1) != 0)
-        return scores
+            # An episode's last transition gives two rows, of which the second is where it arrived.
+            rows = np.arange(len(log.states)) if made.picked is None else made.picked
+            return np.flatnonzero(np.diff(made.sequences.loaded_rows(rows), prepend=-1))
+        return None
 
     def _parts(self, as_text: bool) -> Iterator[pl.DataFrame]:
         names = [
@@ -117,10 +129,12 @@ class Prediction:
         ]
         numeric = {} if as_text else self._numeric_columns()
         wanted = {str(at): numeric.get(name, Column(name, Kind.RAW, optional=True)) for at, name in enumerate(names)}
-        for rows in self._tables.batches(wanted):
-            scores = self._shelf.get(rows.positions)
-            frame = _beside(rows.frame.rename(dict(zip(wanted, names, strict=True))), self._result, scores)
-            yield frame.filter(scores["position"] >= 0) if self._only_open else frame
+        for rows in filter(len, self._tables.batches(wanted)):
+            frame = rows.frame.rename(dict(zip(wanted, names, strict=True)))
+            scores = self._shelf.take(rows.positions[-1])
+            if not np.array_equal(scores["position"].to_numpy(), rows.positions):
+                frame, scores = _matched(frame, rows.positions, scores, keep_all=not self._only_open)
+            yield beside(frame, self._result, scores)
 
     def _numeric_columns(self) -> dict[str, Column]:
         """The columns of a text file that are known to hold numbers. Any other might be codes, such as 007."""
@@ -128,7 +142,7 @@ class Prediction:
             return {}
         dates, sample = self._tables.date_columns(), self._tables.sample
         return {
-            column.name: column
+            column.name: column._replace(kind=Kind.NUMBER) if key == "order" and self._order_has_fractions else column
             for key, column in self._plan.wanted.items()
             if (column.kind in (Kind.NUMBER, Kind.ORDER) or key == "reward")
             and column.name not in dates
@@ -153,20 +167,26 @@ def _plan(tables: Tables, options: Options, only_open: bool) -> Plan:
     return make_plan(tables, options, predicting=True)
 
 
-def _beside(frame: pl.DataFrame, result: Result, scores: Scores) -> pl.DataFrame:
-    intervals = result.values.intervals
-    if intervals is None or result.values.model is not None:
-        low = high = np.full(len(scores), np.nan)
-    else:
-        low, high = (np.append(edge, np.nan).take(scores["state"]) for edge in (intervals.low, intervals.high))
-    ours = {"value": scores["value"], "low": low, "high": high, "change": scores["change"]}
-    return frame.hstack(
-        [pl.Series(free_name(name, frame.columns), cells, nan_to_null=True) for name, cells in ours.items()]
-    )
+def _followed(*indices: Offsets | None) -> Offsets | None:
+    """Where some rows came from, by way of each index in turn. None stands for every row, in place."""
+    given = [index for index in indices if index is not None]
+    return reduce(lambda rows, index: index[rows], given) if given else None
+
+
+def _matched(
+    frame: pl.DataFrame, positions: Offsets, scores: pl.DataFrame, keep_all: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A log's rows and the scores at their positions. A row that has none gets nulls, or is dropped."""
+    scored = scores["position"].to_numpy()
+    places = positions.searchsorted(scored)
+    found = np.flatnonzero(positions[places] == scored)
+    if not keep_all:
+        return frame[places[found]], scores[found]
+    return frame, scores[pl.Series(dtype=pl.UInt32).clear(frame.height).scatter(places[found], found)]
 
 
 def _predict_episodes(result: Result, log: Episodes, only_open: bool) -> pl.DataFrame:
     frame = log.labels.frame[log.states] if log.features is None else log.features
     ids = log.id_frame[np.arange(len(log)).repeat(log.lengths)]
-    frame = _beside(ids.drop(frame.columns, strict=False).hstack(frame), result, score(result, log))
+    frame = beside(ids.drop(frame.columns, strict=False).hstack(frame), result, score(result, log).frame())
     return frame[open_rows(log)] if only_open else frame

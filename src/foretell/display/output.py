@@ -1,14 +1,16 @@
 """Any table, printed or written to a file."""
 
 import gzip
+import io
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextvars import copy_context
+from itertools import chain, repeat
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from foretell.display.escaping import for_csv, for_json
 from foretell.display.tables import ROWS_SHOWN, sheet_of
@@ -18,7 +20,7 @@ from foretell.writing import whole_file
 
 _PRINTED = ("table", "csv", "json")
 _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "jsonl", ".parquet": "parquet"}
-_ROWS_PER_CHUNK = 500_000
+_ROWS_PER_CHUNK = 100_000
 
 
 def emit(frame: pl.DataFrame, format: str | None, path: Path | None) -> None:
@@ -27,7 +29,7 @@ def emit(frame: pl.DataFrame, format: str | None, path: Path | None) -> None:
 
 
 def emit_batches(frames: Iterable[pl.DataFrame], format: str | None, path: Path | None) -> None:
-    """`emit` for a table that comes in parts with the same columns. It holds one part at a time."""
+    """`emit` for a table that comes in parts with the same columns and types. It holds one part at a time."""
     chosen = check_destination(path, format)
     if chosen == "table":
         _print_table(frames)
@@ -105,7 +107,8 @@ def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[bytes
         # The header goes out as a row of data, so that it is made safe like one.
         header = [pl.DataFrame([frame.columns], orient="row")] if number == 0 else []
         for part in [*header, frame.with_columns(pl.selectors.duration().dt.to_string())]:
-            yield for_csv(part).write_csv(separator=separator, include_header=False).encode()
+            for_csv(part).write_csv(buffer := io.BytesIO(), separator=separator, include_header=False)
+            yield buffer.getvalue()
 
 
 def _json_array(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -117,16 +120,15 @@ def _json_array(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    """Polars cannot append to a Parquet file, so several parts wait on disk and are then streamed into one."""
+    """Polars cannot append to a Parquet file, but it can draw the parts from Python as it writes."""
     rest = iter(frames)
-    first, second = next(rest, pl.DataFrame()), next(rest, None)
-    with tempfile.TemporaryDirectory(prefix="foretell-") as folder:
-        parts = [first.lazy()]
-        for number, frame in enumerate(() if second is None else chain([second], rest)):
-            frame.write_ipc(spilled := Path(folder, str(number)), compression="lz4")
-            parts.append(pl.scan_ipc(spilled))
-        try:
-            pl.concat(parts, how="vertical_relaxed").sink_parquet(file)
-        except pl.exceptions.ComputeError as error:
-            # Polars reports a full disk as an error of its own.
-            raise OSError(str(error)) from error
+    first = next(rest, pl.DataFrame())
+    # It draws them in a thread of its own, which would not know of the progress bar.
+    context = copy_context()
+    parts = chain([first], map(context.run, repeat(next), repeat(rest)))
+    source = register_io_source(lambda *_: parts, schema=first.schema, validate_schema=True)
+    try:
+        source.sink_parquet(file, compression_level=1)
+    except pl.exceptions.ComputeError as error:
+        # Polars reports a full disk as an error of its own.
+        raise OSError(str(error)) from error

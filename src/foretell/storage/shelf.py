@@ -1,62 +1,64 @@
-"""Records that come in any order and are asked for by rising position, with few of them in memory."""
+"""Rows that come in any order of batches and are taken by rising position, with few of them in memory."""
 
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import BinaryIO
 
-import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
 from foretell.errors import InputError
-from foretell.kernels.compiling import Offsets
-
-Records = NDArray[np.void]
 
 _PAGE_BITS = 20
-_IN_MEMORY = 256 << 20
+_IN_MEMORY = 64 << 20
 
 
 class Shelf:
-    """Records with a field `position`, filed in pages. They move to a nameless temporary file once they are many."""
+    """Frames with a column `position`, filed in pages. Once they are many, the rest go to a nameless temporary file."""
 
-    def __init__(self, blank: Records) -> None:
-        self._blank = blank
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, prefix="foretell-")  # noqa: SIM115
-        self._pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    def __init__(self) -> None:
+        self._pages: dict[int, list[Callable[[], pl.DataFrame]]] = defaultdict(list)
+        self._opened = pl.DataFrame()
+        self._size = 0.0
+        self._file: BinaryIO | None = None
 
     def close(self) -> None:
-        self._file.close()
+        if self._file is not None:
+            self._file.close()
 
-    def put(self, records: Records) -> None:
-        """File records whose positions all differ. All `put`s come before the first `get`."""
-        pages = records["position"] >> _PAGE_BITS
-        if (pages[1:] < pages[:-1]).any():
-            order = np.argsort(pages, kind="stable")
-            records, pages = records.take(order), pages.take(order)
-        for page, span in _runs(pages):
-            try:
-                self._pieces[page].append((self._file.tell(), self._file.write(records[span].view(np.uint8).data)))
-            except OSError as error:
-                raise InputError(
-                    f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to a larger disk."
-                ) from error
+    def put(self, frame: pl.DataFrame) -> None:
+        """File rows whose positions rise, and differ from all others. Every `put` comes before the first `take`."""
+        self._opened, positions = frame.clear(), frame["position"].to_numpy()
+        start = 0
+        while start < len(positions):
+            page = int(positions[start]) >> _PAGE_BITS
+            stop = int(positions.searchsorted((page + 1) << _PAGE_BITS))
+            piece, start = frame[start:stop], stop
+            self._pages[page].append(piece.clone if self._size < _IN_MEMORY else self._spilled(piece))
+        self._size += frame.estimated_size()
 
-    def get(self, positions: Offsets) -> Records:
-        """The records at some rising positions; the blank one where there is none."""
-        found = self._blank.repeat(len(positions))
-        for page, span in _runs(positions >> _PAGE_BITS):
-            records = np.concatenate([self._blank, *(self._read(*piece) for piece in self._pieces.get(page, ()))])
-            places = np.zeros(1 << _PAGE_BITS, np.int32)
-            places[records["position"][1:] - (page << _PAGE_BITS)] = np.arange(1, len(records))
-            found[span] = records.take(places[positions[span] - (page << _PAGE_BITS)])
-        return found
+    def take(self, last: int) -> pl.DataFrame:
+        """The rows up to position `last` that have not been taken yet, in order."""
+        for page in sorted(page for page in self._pages if page <= last >> _PAGE_BITS):
+            pieces = [fetch() for fetch in self._pages.pop(page)]
+            self._opened = self._opened.vstack(pieces[0] if len(pieces) == 1 else pl.concat(pieces).sort("position"))
+        count = self._opened["position"].search_sorted(last, "right")
+        taken, self._opened = self._opened[:count], self._opened[count:]
+        return taken
 
-    def _read(self, start: int, size: int) -> Records:
-        self._file.seek(start)
-        return np.frombuffer(self._file.read(size), self._blank.dtype)
+    def _spilled(self, piece: pl.DataFrame) -> Callable[[], pl.DataFrame]:
+        try:
+            self._file = self._file or tempfile.TemporaryFile(prefix="foretell-")  # noqa: SIM115 - until `close`
+            start, size = self._file.tell(), self._file.write(piece.write_ipc_stream(None).getbuffer())
+            self._file.flush()
+        except OSError as error:
+            raise InputError(
+                f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to a larger disk."
+            ) from error
+        return partial(_read, self._file, start, size)
 
 
-def _runs(pages: Offsets) -> list[tuple[int, slice]]:
-    starts = np.flatnonzero(np.diff(pages, prepend=-1)).tolist()
-    return [
-        (int(pages[start]), slice(start, stop)) for start, stop in zip(starts, [*starts[1:], len(pages)], strict=False)
-    ]
+def _read(file: BinaryIO, start: int, size: int) -> pl.DataFrame:
+    file.seek(start)
+    return pl.read_ipc_stream(file.read(size))
