@@ -83,7 +83,10 @@ def test_unix_times_are_dates():
 
 @pytest.mark.parametrize(
     ("text", "reason"),
-    [("episode,state 1,A 1,won 2,A", "no dates"), ("episode,time,state 1,2025-01-01,A 1,2025-01-02,won", "too few")],
+    [
+        ("episode,state 1,A 1,won 2,A", "No column of dates"),
+        ("episode,time,state 1,2025-01-01,A 1,2025-01-02,won", "too few"),
+    ],
 )
 def test_the_summary_says_why_all_episodes_count_as_ended(text, reason):
     log = ft.read(csv(text), reaches="won")

@@ -11,7 +11,7 @@ from foretell.episodes.arrays import running_offsets
 from foretell.episodes.episodes import Episodes
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Floats, Offsets
-from foretell.reading.coding import Coded
+from foretell.reading.coding import Coded, taken
 from foretell.reading.endings import Fates, decide_fates
 from foretell.reading.plan import Plan
 from foretell.reading.rewards import on_arrival, outcomes_of, per_episode, refuse_blank, row_rewards, weights_of
@@ -45,7 +45,7 @@ def assemble(sequences: Sequences, plan: Plan) -> Assembly:
     fates = decide_fates(sequences, plan)
     weights = weights_of(sequences, plan, fates)
     outcomes = outcomes_of(sequences, plan, fates)
-    kept = np.flatnonzero(fates.lengths)
+    kept = np.flatnonzero(fates.lengths > 0)
     offsets, picked = _pick(sequences, fates, kept)
     labels, states = states_of(sequences, plan, _groups(sequences, plan), picked)
     finished, lasts = fates.finished[kept], offsets[1:] - 1
@@ -54,7 +54,7 @@ def assemble(sequences: Sequences, plan: Plan) -> Assembly:
     else:
         rewards = np.zeros(len(states))
         rewards[lasts] = np.where(finished, outcomes[kept], 0.0)
-    ids = sequences.ids if len(kept) == len(sequences) else sequences.ids[kept]
+    ids = sequences.ids if len(kept) == len(sequences) else sequences.ids.filter(fates.lengths > 0)
     features = _features(sequences, plan, picked)
     episodes = Episodes(
         labels, states, rewards, offsets, finished, None if weights is None else weights[kept], ids, features
@@ -69,8 +69,10 @@ def _pick(sequences: Sequences, fates: Fates, kept: Offsets) -> tuple[Offsets, O
     waiting = np.zeros(len(kept), np.bool_) if fates.waited is None else fates.waited[kept] > 0
     lengths = fates.lengths[kept] + waiting
     offsets = running_offsets(lengths)
-    picked = np.repeat(sequences.starts[kept] - offsets[:-1], lengths)
-    picked += np.arange(len(picked))
+    # Each row is one after the last, but for the rows skipped between two episodes.
+    picked = np.ones(offsets[-1], np.int64)
+    picked[offsets[:-1]] += np.diff(sequences.starts[kept] - offsets[:-1], prepend=1)
+    np.cumsum(picked, out=picked)
     picked[offsets[1:][waiting] - 1] -= 1
     return offsets, picked
 
@@ -81,7 +83,7 @@ def _step_rewards(
     rewards = row_rewards(sequences, plan, fates)
     unused = lasts[~fates.finished[kept]]
     if picked is not None:
-        rewards = rewards.take(picked)
+        rewards = taken(rewards, picked)
     elif rewards[unused].any():
         rewards = rewards.copy()
     rewards[unused] = 0

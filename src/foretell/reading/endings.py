@@ -10,10 +10,10 @@ import polars as pl
 
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Flags, Floats, Offsets
+from foretell.kernels.endings import count_until_marked
 from foretell.reading.coding import Coded
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Cells, Sequences
-from foretell.reading.tables.totals import name_totals
 
 _SHOW_AN_END = {"episode", "finished", "terminated", "outcome", "reward", "won"}
 
@@ -91,12 +91,7 @@ def _flagged(sequences: Sequences, plan: Plan) -> Flags | None:
 
 
 def _leave_out_totals(sequences: Sequences, fates: Fates) -> None:
-    """Totals amid the rows: an id such as "Total" that has a single row, or whose state is called so too."""
-    suspect, cells = sequences.lengths == 1, sequences.columns.get("state0")
-    if isinstance(cells, Coded) and (named := name_totals(cells.values)).any():
-        suspect |= named[cells.codes[sequences.starts]]
-    suspects = np.flatnonzero(suspect)
-    totals = suspects[np.logical_or.reduce([name_totals(ids) for ids in sequences.ids[suspects].iter_columns()])]
+    totals = sequences.totals
     if len(totals):
         fates.counts["totals"] = int(fates.lengths[totals].sum())
         fates.lengths = fates.lengths.copy()
@@ -111,11 +106,11 @@ def _rows_until(sequences: Sequences, time: float) -> Offsets:
 
 def _cut_before_endings(sequences: Sequences, plan: Plan, fates: Fates) -> None:
     goals = _rows_in(sequences, plan, plan.options.targets, fates.met)
-    endings = np.flatnonzero(goals | _rows_in(sequences, plan, plan.options.ends, fates.met))
-    firsts = np.append(endings, sequences.offsets[-1])[np.searchsorted(endings, sequences.starts)]
-    fates.ended = firsts - sequences.starts < fates.lengths
-    fates.reached[fates.ended] = goals[firsts[fates.ended]]
-    kept = np.where(fates.ended, firsts - sequences.starts, fates.lengths)
+    endings = goals | _rows_in(sequences, plan, plan.options.ends, fates.met)
+    count_until_marked(endings, sequences.offsets, before := np.empty(len(sequences), np.int64))
+    fates.ended = before < fates.lengths
+    fates.reached[fates.ended] = goals[(sequences.starts + before)[fates.ended]]
+    kept = np.minimum(before, fates.lengths)
     fates.counts["after ending"] = int((fates.lengths - kept - fates.ended).sum())
     fates.counts["ended at once"] = int((fates.ended & (kept == 0)).sum())
     fates.lengths, fates.finished = kept, fates.finished | fates.ended

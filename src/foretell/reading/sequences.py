@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from foretell.errors import quoted
 from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
 from foretell.reading.coding import Coded, in_order_of_code, offsets_by_code, taken
+from foretell.reading.tables.totals import name_totals
 
 Cells = Coded | Floats
 """A column of labels, or of numbers with NaN for an empty cell."""
@@ -77,6 +78,15 @@ class Sequences:
         if self.moved is None and self.scattered is not None:
             return self.laid_out(np.arange(len(self.scattered)))
         return self.moved
+
+    @cached_property
+    def totals(self) -> Offsets:
+        """Totals amid the rows: ids such as "Total" that have a single row, or whose state is called so too."""
+        suspect, cells = self.lengths == 1, self.columns.get("state0")
+        if isinstance(cells, Coded) and (named := name_totals(cells.values)).any():
+            suspect |= named[cells.codes[self.starts]]
+        named = np.logical_or.reduce([name_totals(ids.filter(pl.Series(suspect))) for ids in self.ids.iter_columns()])
+        return np.flatnonzero(suspect)[named]
 
     def laid_out(self, cells: NDArray[Any]) -> NDArray[Any]:
         """A column of the loaded rows, episode by episode."""

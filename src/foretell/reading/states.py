@@ -9,10 +9,11 @@ from foretell.episodes.labels import Labels
 from foretell.errors import InputError
 from foretell.kernels.compiling import Indices, Offsets
 from foretell.reading.bins import cut
-from foretell.reading.coding import Coded, paired
+from foretell.reading.coding import Coded, paired, taken
 from foretell.reading.limits import MAX_STATES
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
+from foretell.reading.tables.labels import close_up
 
 
 def states_of(sequences: Sequences, plan: Plan, groups: Coded | None, picked: Offsets | None) -> tuple[Labels, Indices]:
@@ -29,9 +30,13 @@ def states_of(sequences: Sequences, plan: Plan, groups: Coded | None, picked: Of
         name, column = columns.popitem()
         if picked is None and not (plan.options.bin or plan.options.next_state):
             return _labels([column.values.alias(name)]), codes
-        used, codes, _ = _renumbered(codes, picked)
+        codes = codes.copy() if picked is None else taken(codes, picked)
+        used = close_up(codes, len(column.values))
         return _labels([column.values.gather(used).alias(name)]), codes
-    _, codes, examples = _renumbered(codes, picked)
+    if picked is not None:
+        codes = taken(codes, picked)
+    examples = np.empty(len(close_up(codes, int(codes.max(initial=-1)) + 1)), np.int64)
+    examples[codes] = np.arange(len(codes)) if picked is None else picked
     episodes = sequences.episodes_of(examples)
     described = [] if groups is None else [groups.cells(episodes).alias(str(plan.options.by))]
     described += [column.cells(examples).alias(name) for name, column in columns.items()]
@@ -50,18 +55,6 @@ def _coded(sequences: Sequences, plan: Plan, number: int) -> Coded:
     edges = plan.options.bin[plan.state_names[number]]
     assert isinstance(edges, list)
     return cut(cells, edges)
-
-
-def _renumbered(codes: Indices, picked: Offsets | None) -> tuple[Offsets, Indices, Offsets]:
-    """The codes in use, the picked rows' places among them, and a row that has each."""
-    rows = np.arange(len(codes)) if picked is None else picked
-    codes = codes if picked is None else codes.take(picked)
-    examples = np.full(codes.max(initial=-1) + 1, -1)
-    examples[codes] = rows
-    used = np.flatnonzero(examples >= 0)
-    if len(used) < len(examples):
-        codes = (np.cumsum(examples >= 0, dtype=np.int32) - np.int32(1)).take(codes)
-    return used, codes, examples[used]
 
 
 def _lag_name(name: str, lag: int, taken: list[str]) -> str:

@@ -110,7 +110,7 @@ def _timing_notes(plan: Plan, counts: Counter[str]) -> Iterator[str]:
     options, clock = plan.options, plan.clock
     silence = options.abandon_after
     if options.reaches and not silence and (silence == 0 or not options.marks_endings):
-        reason = "" if silence == 0 else "The log has no dates. "
+        reason = "" if silence == 0 else "No column of dates was named (--order or --clock). "
         yield f"{reason}Every episode is taken to have ended, at 0 unless it reached the goal."
     if clock is None or clock.as_of is None or plan.predicting:
         return

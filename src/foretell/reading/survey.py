@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from foretell.kernels.compiling import Floats
+from foretell.kernels.endings import find_longest_gaps
 from foretell.reading.bins import equal_edges
 from foretell.reading.clock import Clock
 from foretell.reading.endings import find_endings
@@ -52,11 +53,9 @@ def survey(sequences: Sequences, plan: Plan) -> Survey:
     if plan.clock is None or plan.options.abandon_after is not None:
         return Survey(ranges)
     fates = find_endings(sequences, plan)
-    gaps = np.diff(columns["time"], append=0.0)
-    steps = np.maximum(fates.lengths + fates.ended - 1, 0)
-    gaps[np.arange(len(gaps)) >= np.repeat(sequences.starts + steps, sequences.lengths)] = 0
-    longest = np.maximum.reduceat(gaps, sequences.starts)
-    return Survey(ranges, int(np.count_nonzero(gaps)), _histogram(longest), _histogram(longest[fates.reached]))
+    steps, longest = np.maximum(fates.lengths + fates.ended - 1, 0), np.empty(len(sequences))
+    gaps = find_longest_gaps(columns["time"], sequences.offsets, steps, longest)
+    return Survey(ranges, gaps, _histogram(longest), _histogram(longest[fates.reached]))
 
 
 def settle(plan: Plan, found: Survey) -> Plan:
@@ -99,8 +98,9 @@ def _with_silence(plan: Plan, silence: float) -> Plan:
 
 
 def _histogram(gaps: Floats) -> Counter[int]:
-    steps, counts = np.unique(np.floor(np.log2(gaps[gaps > 0]) * _STEPS_PER_DOUBLING), return_counts=True)
-    return Counter({int(step): int(count) for step, count in zip(steps, counts, strict=True)})
+    steps = np.floor(np.log2(gaps[gaps > 0]) * _STEPS_PER_DOUBLING).astype(np.int64)
+    least = int(steps.min(initial=0))
+    return +Counter(dict(enumerate(np.bincount(steps - least).tolist(), least)))
 
 
 def _top_of(step: int) -> float:

@@ -1,9 +1,12 @@
 """Ids and states as text: trimmed, in one Unicode form, and numbered."""
 
+from functools import reduce
+from operator import ior
+
 import numpy as np
 import polars as pl
 
-from foretell.kernels.compiling import Flags, Indices
+from foretell.kernels.compiling import Flags, Indices, Offsets
 from foretell.kernels.recoding import recode
 from foretell.kernels.threads import in_threads, spans
 from foretell.reading.tables.numbering import Distinct
@@ -56,18 +59,11 @@ class Encoder:
         """Each row's index among the distinct tidy labels or −1, those labels in order, and whether any row has −1."""
         labels, indices = tidy(self._spellings()), self._codes.array
         ranks = np.append(np.int32(-1), (labels.rank("dense").fill_null(0).cast(pl.Int32) - 1).to_numpy())
-
-        def rank(span: tuple[int, int]) -> Flags:
-            recode(indices[slice(*span)], ranks, met := np.zeros(len(ranks), np.bool_))
-            return met
-
-        seen = np.logical_or.reduce(in_threads(rank, spans(len(indices), len(indices) / 4)))
+        seen = _recoded(indices, ranks)
         used, examples = np.unique(ranks[seen], return_index=True)
         labels = labels.gather(np.flatnonzero(seen)[examples[used >= 0]] - 1)
         if len(labels) <= ranks.max():
-            ranks = np.full(ranks.max() + 2, -1, np.int32)
-            ranks[used[used >= 0] + 1] = np.arange(len(labels))
-            rank((0, len(indices)))
+            close_up(indices, int(ranks.max()) + 1)
         return indices, labels, bool((used < 0).any())
 
     def _spellings(self) -> pl.Series:
@@ -87,6 +83,24 @@ def encode(cells: pl.Series) -> tuple[Indices, pl.Series]:
     encoder = Encoder(len(cells))
     encoder.add(cells)
     return encoder.finish()[:2]
+
+
+def close_up(codes: Indices, count: int) -> Offsets:
+    """Renumber codes below `count` in place, in the same order but with none unused. Returns those that were in use."""
+    used = _recoded(codes, np.arange(-1, count, dtype=np.int32))[1:]
+    if not used.all():
+        _recoded(codes, np.cumsum(np.append(-1, used), dtype=np.int32))
+    return np.flatnonzero(used)
+
+
+def _recoded(codes: Indices, ranks: Indices) -> Flags:
+    """Replace each code by ranks[code + 1], and say which of those entries were used."""
+
+    def part(span: tuple[int, int]) -> Flags:
+        recode(codes[slice(*span)], ranks, seen := np.zeros(len(ranks), np.bool_))
+        return seen
+
+    return reduce(ior, in_threads(part, spans(len(codes), len(codes) / 4)))
 
 
 def _has_codes(dtype: pl.DataType) -> bool:

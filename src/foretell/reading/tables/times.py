@@ -3,12 +3,15 @@
 import re
 from contextlib import suppress
 
+import numpy as np
 import polars as pl
 
+from foretell.kernels.compiling import Offsets
 from foretell.reading.tables.labels import trimmed
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 _MOST_SPELLINGS = 40
+_MANY_CELLS = 10_000
 _ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 _ZONES |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _CLOCK = re.compile(
@@ -90,8 +93,10 @@ def with_format(text: pl.Series, pattern: str) -> pl.Series:
 
 def _read(text: pl.Series, order: str, zoned: bool | None) -> tuple[pl.Series, bool]:
     """The times, and whether the order of day and month played a part."""
-    times = pl.Series(dtype=pl.Datetime("us")).clear(len(text))
-    left, places = text.drop_nulls(), text.is_not_null().arg_true()
+    found: list[tuple[Offsets, pl.Series]] = []
+    left, places = text, np.arange(len(text))
+    if text.has_nulls():
+        left, places = text.drop_nulls(), places[text.is_not_null().to_numpy()]
     ambiguous, respelt = False, False
     tried: set[str] = set()
     for _ in range(_MOST_SPELLINGS):
@@ -103,14 +108,36 @@ def _read(text: pl.Series, order: str, zoned: bool | None) -> tuple[pl.Series, b
             done = left == left[0]
         else:
             ambiguous |= _pattern(left[0], DAY_FIRST) != _pattern(left[0], MONTH_FIRST)
-            parsed = with_format(left, pattern)
+            parsed = _like_the_first(left, pattern)
             if len(parsed) == len(text) and not parsed.has_nulls():
                 return parsed, ambiguous
-            times.scatter(places, parsed)
+            found.append((places, parsed))
             tried.add(pattern)
             done = parsed.is_not_null()
-        left, places = left.filter(~done), places.filter(~done)
+        left, places = left.filter(~done), places[~done.to_numpy()]
+    times = pl.Series(dtype=pl.Datetime("us")).clear(len(text))
+    for places, parsed in found:
+        times.scatter(places, parsed)
     return times, ambiguous
+
+
+def _like_the_first(text: pl.Series, pattern: str) -> pl.Series:
+    """`with_format`, for the first cell's pattern.
+
+    Polars is seven times quicker where every field has a fixed width. So the first cell's zone and its number of
+    decimals are tried first, and only the cells that differ get the general pattern.
+    """
+    if len(text) < _MANY_CELLS or "%.f" not in pattern or not (clock := _CLOCK.fullmatch(text[0])):
+        return with_format(text, pattern)
+    decimals = {0: "", 4: ".%3f", 7: ".%6f", 10: ".%9f"}.get(len(clock["fraction"] or ""), "%.f")
+    fixed = pattern.replace("%.f", decimals).replace("%#z", (clock["zone"] or "").strip())
+    times = with_format(text, fixed)
+    if "%#z" in pattern:
+        times = times + (with_format(text[:1], pattern) - times[:1])
+    if times.has_nulls():
+        others = times.is_null().arg_true()
+        times.scatter(others, with_format(text.gather(others), pattern))
+    return times
 
 
 def _pattern(cell: str, order: str) -> str | None:
