@@ -80,6 +80,7 @@ def test_compare_tries_each_history_with_each_method(foretell):
         (LOG, "--method tdc --weight n", ["--weight"]),
         (LOG, "-o missing/out.csv", ["missing"]),
         (LOG, "-o log.csv", ["log.csv", "also reads"]),
+        (LOG, "--report -", ["--report", "Name a file"]),
         (LOG, "--save log.csv", ["log.csv", "also reads"]),
     ],
 )
