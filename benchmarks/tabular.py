@@ -22,7 +22,8 @@ def races() -> Iterator[Race]:
     for successors in (4, 50):
         yield from against_td(layered_log(successors, 5_000_000), f"{successors} successors", list(SHARES))
     yield from against_td(uniform_log(1_000, 5_000_000), "1,000 successors", ["tdc", "tdc-plus"])
-    yield single_steps(1_000, 200_000)
+    yield single_steps(1_000, 200_000, asking=False)
+    yield single_steps(1_000, 200_000, asking=True)
 
 
 def uniform_log(states: int, rows: int) -> ft.Episodes:
@@ -92,7 +93,8 @@ def against_td(log: ft.Episodes, shape: str, methods: list[str]) -> Iterator[Rac
         yield Race(name, SHARES[method], partial(learnt, log, method), {"our `td`": partial(learnt, log)}, None)
 
 
-def single_steps(states: int, rows: int) -> Race:
+def single_steps(states: int, rows: int, asking: bool) -> Race:
+    """With `asking`, each step is followed by a look at a value, as when an agent acts on it."""
     log = uniform_log(states, rows)
     visited, rewards = log.states.tolist(), log.rewards.tolist()
     ends = [row % LENGTH == LENGTH - 1 for row in range(rows)]
@@ -102,6 +104,8 @@ def single_steps(states: int, rows: int) -> Race:
         learner = ft.learner("td", alpha=ALPHA, lambda_=LAMBDA)
         for state, reward, following, ended in transitions:
             learner.step(state, reward, following, terminated=ended)
+            if asking:
+                learner.value(state)
         return [learner.value(state) for state in range(states)]
 
     def peer():
@@ -114,6 +118,9 @@ def single_steps(states: int, rows: int) -> Race:
                 traces[each] = trace * LAMBDA
             if ended:
                 traces.clear()
+            if asking:
+                values.get(state)
         return list(values.values())
 
-    return Race(f"tabular `step`, {rows:,} calls, {states:,} states", 1.5, ours, {"dict loop": peer}, 1e-9)
+    name = f"tabular `step`{' and `value`' * asking}, {rows:,} calls, {states:,} states"
+    return Race(name, 1 if asking else 1.5, ours, {"dict loop": peer}, 1e-9)

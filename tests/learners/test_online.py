@@ -55,6 +55,23 @@ def test_a_step_shows_at_once_under_td_and_at_the_end_under_tdc():
     assert tdc.value("A") == 3
 
 
+@pytest.mark.parametrize("episodes", [1, 40])
+def test_the_value_after_each_step_is_that_of_the_steps_so_far(episodes):
+    """New states keep coming, and an estimate or a log now and then takes the values from under the open episodes."""
+    rng, learner, stream = np.random.default_rng(episodes), ft.learner("td", alpha=0.1, lambda_=0.9), []
+    standing = dict.fromkeys(range(episodes), 0)
+    for t in range(150):
+        k, there, reward = int(rng.integers(episodes)), int(rng.integers(2 + t // 2)), float(rng.normal())
+        learner.step(standing[k], reward, there, episode=k)
+        stream.append((k, standing[k], reward, there))
+        standing[k] = there
+        if t % 37 == 36:
+            learner.learn(as_log([([1000 + t, 0], [0.0, 1.0], True)])).estimate()
+            stream += [(-t, 1000 + t, 0.0, 0), (-t, 0, 1.0, tabular.END)]
+        expected = tabular.td_stream(stream, 1.0, alpha=0.1, lambda_=0.9)
+        assert {state: learner.value(state) for state in expected} == close(expected)
+
+
 def test_an_episode_that_never_ends():
     episodes = [([0, 1, 2] * 2000, [3.0, 0.0, 0.0] * 2000, False)]
     learner = fed(ft.learner("td", discount=0.5, alpha=0.1, lambda_=0.9), (step[:3] for step in as_steps(episodes)))

@@ -117,12 +117,14 @@ def corrected_td(
 
 
 @kernel
-def cut_back(rows: RowArrays, table: Floats, valued: Flags, first_row: Offsets, lost: Floats, discount: float) -> None:
+def cut_back(rows: RowArrays, table: Floats, valued: Flags, first_row: Offsets, lost: Floats, discount: float) -> int:
     """Move `stops` back until each unfinished episode stands at a state that will have a value when its turn comes.
 
     Below discount 1, a state to which the episode has returned has a value too: that of going round for ever.
+    Returns how many episodes were cut.
     """
     states, rewards, starts, stops, finished = rows
+    cut = 0
     for episode in range(len(starts)):
         start, stop = starts[episode], stops[episode]
         if not finished[episode] and not valued[states[stop]]:
@@ -131,6 +133,7 @@ def cut_back(rows: RowArrays, table: Floats, valued: Flags, first_row: Offsets, 
             while stop > start and not valued[states[stop]] and (discount == 1.0 or first_row[states[stop]] == stop):
                 stop -= 1
                 lost[states[stop]] += 1.0
+            cut += stop < stops[episode]
             stops[episode] = stop
             if stop > start and not valued[states[stop]]:
                 earned, factor = 0.0, 1.0
@@ -140,6 +143,7 @@ def cut_back(rows: RowArrays, table: Floats, valued: Flags, first_row: Offsets, 
                 table[states[stop], VALUE] = earned / (1.0 - factor)
         for row in range(start, stop):
             valued[np.uint32(states[np.uint64(row)])] = True
+    return cut
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""TD(λ) under many constant step sizes at once, for sweeps. It is `traces.td_lambda` with a lane per step size.
+"""TD(λ) under many constant step sizes at once, for sweeps. It is `traces._td_step` with a lane per step size.
 
 The lanes share the episodes and λ, and so P and the list of active states. That leaves a loop over the lanes with no
 branch in it, which compiles to vector instructions.

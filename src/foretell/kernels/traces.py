@@ -8,25 +8,39 @@ With P the running product of the decays and C the running sum of δ·P,
 and a step rewrites only its own state's (b, u). Before P gets so small that the two terms would cancel, C is folded
 into the states that have a trace, and traces too faint to matter are dropped. A trace survives only a few folds, so
 the folds cost a constant per visit.
-
-The kernels take the number of traces that are already `active`. With `pause` they leave the last episode's active.
 """
 
 import numpy as np
 
-from foretell.kernels.compiling import Floats, Indices, Offsets, inlined, kernel, kernel_with
+from foretell.kernels.compiling import Floats, Indices, inlined, kernel_with
 from foretell.kernels.rows import RowArrays
 
-# The columns of a table with one row per state. Between calls P is 1 and C is 0.
+# The columns of a table with one row per state. Between episodes, and between their turns, P is 1 and C is 0.
 VALUE, VISITS, TRACE, LISTED, WEIGHT, CLOCK = range(6)
 ACCUMULATING, REPLACING, DUTCH, HL = range(4)
 # The columns of a table with one row per open episode: where its traces lie in a pool, how many they are, and v_old.
 FIRST, COUNT, OLD_VALUE = range(3)
+# The scalars of a stream of steps: the `Running` of the episode whose TURN it is, the rows of the pool that are USED,
+# the STEPS that the rule has yet to count, the largest |δ| and |r|, and from SETTINGS on the `Settings`.
+ACTIVE, PRODUCT, ERRORS, V_OLD, TURN, USED, STEPS, PEAK, LARGEST, SETTINGS = range(10)
+# What became of such a step. One that is TAKEN with a RECORD |δ| or |r| may be the start of a divergence.
+TAKEN, RECORD, NO_ROOM = range(3)
+END = -1
+"""The next state of a step that terminates. As the state, it says that the episode is over."""
 
 FOLD_BELOW = 1e-4
 FAINT = 1e-20
 
 fused = kernel_with(fastmath={"contract"})
+_lean = kernel_with(fastmath={"contract"}, _nrt=False)
+_brief = kernel_with(fastmath={"contract"}, _nrt=False, nogil=False)
+
+Settings = tuple[float, float, float, float, int]
+"""γ, λ, alpha, decay, and the kind of trace."""
+Step = tuple[np.uint32, float, int]
+"""s, r and s'."""
+Running = tuple[int, float, float, float]
+"""Within an episode: the count of `active` traces, P, C and v_old."""
 
 
 @inlined
@@ -56,18 +70,14 @@ def _fold(table: Floats, active: Indices, count: int, product: float, errors: fl
     return kept
 
 
-@fused
-def td_lambda(
-    rows: RowArrays,
-    table: Floats,
-    active: Indices,
-    count: int,
-    old_value: float,
-    pause: bool,
-    settings: tuple[float, float, float, float],
-    kind: int,
-) -> tuple[int, float, float]:
-    """TD(λ) and true online TD(λ). Returns the count of active traces, v_old and the largest |δ|.
+@inlined
+def _value(table: Floats, state: int, errors: float) -> float:
+    return 0.0 if state == END else float(table[np.uint32(state), VALUE] + table[np.uint32(state), TRACE] * errors)
+
+
+@inlined
+def _td_step(table: Floats, active: Indices, running: Running, step: Step, settings: Settings) -> tuple[Running, float]:
+    """TD(λ) and true online TD(λ). Returns δ as well.
 
     On leaving s, with α = alpha / (1 + decay · earlier visits to s) and z the trace times the step size:
 
@@ -76,136 +86,136 @@ def td_lambda(
         dutch          z_s ← z_s + α (1 − z_s)           δ = r + γv' − v_old;  V_s −= α (v − v_old);  v_old ← v'
         V += δ z;  z ← γλ z
     """
-    states, rewards, starts, stops, finished = rows
-    discount, lambda_, alpha, decay = settings
-    peak = 0.0
-    for episode in range(len(starts)):
-        product, errors = 1.0, 0.0
-        stop = stops[episode]
-        for row in range(starts[episode], stop):
-            state = np.uint32(states[np.uint64(row)])
-            step, carried = alpha, 1.0
-            if decay:
-                shrink = 1.0 / (1.0 + decay * table[state, VISITS])
-                step, carried = alpha * shrink, 1.0 - decay * shrink
-            table[state, VISITS] += 1.0
-            value = table[state, VALUE] + table[state, TRACE] * errors
-            ahead = 0.0
-            if row + 1 < stop or not finished[episode]:
-                ahead = (
-                    table[np.uint32(states[np.uint64(row + 1)]), VALUE]
-                    + table[np.uint32(states[np.uint64(row + 1)]), TRACE] * errors
-                )
-            if kind == REPLACING:
-                carried = 0.0
-            elif kind == DUTCH:
-                carried = 1.0 - step
-                table[state, VALUE] -= step * (value - old_value)
-                value, old_value = old_value, ahead
-            count = _set_trace(table, active, count, state, carried * table[state, TRACE] + step / product, errors)
-            error = rewards[np.uint64(row)] - value + discount * ahead
-            if abs(error) > peak:
-                peak = abs(error)
-            errors += error * product
-            product *= discount * lambda_
-            if product < FOLD_BELOW:
-                count = _fold(table, active, count, product, errors)
-                product, errors = 1.0, 0.0
-        if not pause:
-            product, old_value = 0.0, 0.0
-        count = _fold(table, active, count, product, errors)
-    return count, old_value, peak
+    count, product, errors, old_value = running
+    state, reward, next_state = step
+    discount, lambda_, alpha, decay, kind = settings
+    carried = 1.0
+    if decay:
+        shrink = 1.0 / (1.0 + decay * table[state, VISITS])
+        alpha, carried = alpha * shrink, 1.0 - decay * shrink
+    table[state, VISITS] += 1.0
+    value, ahead = table[state, VALUE] + table[state, TRACE] * errors, _value(table, next_state, errors)
+    if kind == REPLACING:
+        carried = 0.0
+    elif kind == DUTCH:
+        carried = 1.0 - alpha
+        table[state, VALUE] -= alpha * (value - old_value)
+        value, old_value = old_value, ahead
+    count = _set_trace(table, active, count, state, carried * table[state, TRACE] + alpha / product, errors)
+    error = reward - value + discount * ahead
+    return (count, product * (discount * lambda_), errors + error * product, old_value), error
 
 
-@fused
-def hl_lambda(
-    rows: RowArrays,
-    table: Floats,
-    active: Indices,
-    count: int,
-    clock: float,
-    pause: bool,
-    settings: tuple[float, float, float, float],
-) -> tuple[int, float, float]:
-    """HL(λ), of Hutter and Legg. Returns the count of active traces, the steps taken so far and the largest |δ|.
+@inlined
+def _hl_step(
+    table: Floats, active: Indices, running: Running, step: Step, settings: Settings, clock: float
+) -> tuple[Running, float]:
+    """HL(λ), of Hutter and Legg. Returns δ as well.
 
         E_s += 1;  N_s += 1;  V += δ (E / N) / (1 − γ E_s' / N_s');  E ← γλ E;  N ← λ N
 
     The trace is E / N, which decays by γ. A state's N is its WEIGHT, as of the step in its CLOCK.
     """
+    count, product, errors, _ = running
+    state, reward, next_state = step
+    discount, lambda_ = settings[:2]
+    weight = table[state, WEIGHT]
+    if lambda_ < 1.0:
+        weight *= lambda_ ** (clock - table[state, CLOCK])
+    table[state, WEIGHT], table[state, CLOCK] = weight + 1.0, clock
+    table[state, VISITS] += 1.0
+    trace = (table[state, TRACE] * weight + 1.0 / product) / (weight + 1.0)
+    count = _set_trace(table, active, count, state, trace, errors)
+    error = reward - table[state, VALUE] - trace * errors + discount * _value(table, next_state, errors)
+    # Where λ has worn away all older evidence about s', the share is 0 but for rounding.
+    share = 1.0 if next_state == END else max(1.0 - discount * table[next_state, TRACE] * product, 1e-9)
+    return (count, product * discount, errors + error / share * product, 0.0), error
+
+
+@inlined
+def _step(
+    table: Floats, active: Indices, running: Running, step: Step, settings: Settings, clock: float
+) -> tuple[Running, float]:
+    """One step of either method, and a fold if that is due. Returns |δ| as well."""
+    if settings[4] == HL:
+        (count, product, errors, old_value), error = _hl_step(table, active, running, step, settings, clock)
+    else:
+        (count, product, errors, old_value), error = _td_step(table, active, running, step, settings)
+    if product < FOLD_BELOW:
+        count, product, errors = _fold(table, active, count, product, errors), 1.0, 0.0
+    return (count, product, errors, old_value), abs(error)
+
+
+@_lean
+def take_episodes(rows: RowArrays, table: Floats, active: Indices, settings: Settings, clock: float) -> float:
+    """Learn from whole episodes, after `clock` earlier steps. Returns the largest |δ|."""
     states, rewards, starts, stops, finished = rows
-    discount, lambda_, _, _ = settings
     peak = 0.0
     for episode in range(len(starts)):
-        product, errors = 1.0, 0.0
-        stop = stops[episode]
+        running, stop = (0, 1.0, 0.0, 0.0), stops[episode]
         for row in range(starts[episode], stop):
-            state = np.uint32(states[row])
-            weight = table[state, WEIGHT]
-            if lambda_ < 1.0:
-                weight *= lambda_ ** (clock - table[state, CLOCK])
-            table[state, WEIGHT] = weight + 1.0
-            table[state, CLOCK] = clock
-            table[state, VISITS] += 1.0
+            next_state = states[np.uint64(row + 1)] if row + 1 < stop or not finished[episode] else END
+            step = np.uint32(states[np.uint64(row)]), rewards[np.uint64(row)], next_state
+            running, error = _step(table, active, running, step, settings, clock)
             clock += 1.0
-            trace = (table[state, TRACE] * weight + 1.0 / product) / (weight + 1.0)
-            count = _set_trace(table, active, count, state, trace, errors)
-            error = rewards[row] - table[state, VALUE] - trace * errors
-            share = 1.0
-            if row + 1 < stop or not finished[episode]:
-                ahead = states[row + 1]
-                error += discount * (table[ahead, VALUE] + table[ahead, TRACE] * errors)
-                # Where λ has worn away all older evidence about s', the share is 0 but for rounding.
-                share = max(1.0 - discount * table[ahead, TRACE] * product, 1e-9)
-            if abs(error) > peak:
-                peak = abs(error)
-            errors += error / share * product
-            product *= discount
-            if product < FOLD_BELOW:
-                count = _fold(table, active, count, product, errors)
-                product, errors = 1.0, 0.0
-        count = _fold(table, active, count, product if pause else 0.0, errors)
-    return count, clock, peak
+            if error > peak:
+                peak = error
+        _fold(table, active, running[0], 0.0, running[2])
+    return peak
 
 
-@kernel
-def take_turns(
-    rows: RowArrays,
-    turns: Offsets,
-    first: int,
-    table: Floats,
-    active: Indices,
-    parking: tuple[Floats, Floats, int],
-    clock: float,
-    settings: tuple[float, float, float, float],
-    kind: int,
-) -> tuple[int, int, float, float]:
-    """Learn from stretches of interleaved episodes, from the `first` on, until the pool has no room.
+@inlined
+def _park(table: Floats, active: Indices, running: Running, place: Floats, pool: Floats, used: int) -> int:
+    """Move an episode's traces out of the table, to the end of the pool. Returns where that now is."""
+    count, product, errors, old_value = running
+    count = _fold(table, active, count, product, errors)
+    place[FIRST], place[COUNT], place[OLD_VALUE] = used, count, old_value
+    for k in range(count):
+        state = np.uint32(active[k])
+        pool[used + k, 0], pool[used + k, 1] = state, table[state, TRACE]
+        table[state, TRACE] = table[state, LISTED] = 0.0
+    return used + count
 
-    A turn is its episode's row of `places`, or the complement of that if the episode ends with it. Between its turns,
-    an episode's (state, trace) pairs lie in `pool`, of which `used` rows are taken.
-    Returns the next turn, the new `used`, the clock and the largest |δ|.
-    """
-    states, rewards, starts, stops, finished = rows
-    places, pool, used = parking
-    peak = 0.0
-    for turn in range(first, len(turns)):
-        pause, place = turns[turn] >= 0, max(turns[turn], ~turns[turn])
-        at, count, old_value = int(places[place, FIRST]), int(places[place, COUNT]), places[place, OLD_VALUE]
-        if used + count + stops[turn] - starts[turn] > len(pool):
-            return turn, used, clock, peak
-        for k in range(count):
-            active[k] = pool[at + k, 0]
-            table[active[k], TRACE], table[active[k], LISTED] = pool[at + k, 1], 1.0
-        stretch = states, rewards, starts[turn : turn + 1], stops[turn : turn + 1], finished[turn : turn + 1]
-        if kind == HL:
-            count, clock, error = hl_lambda(stretch, table, active, count, clock, pause, settings)
-        else:
-            count, old_value, error = td_lambda(stretch, table, active, count, old_value, pause, settings, kind)
-        peak = max(peak, error)
-        places[place, FIRST], places[place, COUNT], places[place, OLD_VALUE] = used, count, old_value
-        for k in range(count):
-            pool[used, 0], pool[used, 1] = active[k], table[active[k], TRACE]
-            table[active[k], TRACE] = table[active[k], LISTED] = 0.0
-            used += 1
-    return len(turns), used, clock, peak
+
+@inlined
+def _unpark(table: Floats, active: Indices, place: Floats, pool: Floats) -> Running:
+    first, count = int(place[FIRST]), int(place[COUNT])
+    for k in range(count):
+        active[k] = state = np.uint32(pool[first + k, 0])
+        table[state, TRACE], table[state, LISTED] = pool[first + k, 1], 1.0
+    return count, 1.0, 0.0, place[OLD_VALUE]
+
+
+@_brief
+def take_turn(
+    table: Floats, active: Indices, places: Floats, pool: Floats, scalars: Floats, clock: float,
+    turn: int, state: int, reward: float, next_state: int,
+) -> int:  # fmt: skip
+    """One step of the episode in row `turn` of `places`. The others' (state, trace) pairs lie in `pool`."""
+    running = int(scalars[ACTIVE]), scalars[PRODUCT], scalars[ERRORS], scalars[V_OLD]
+    if max(state, next_state) >= min(len(table), len(active) - 1) or scalars[USED] + running[0] > len(pool):
+        return NO_ROOM
+    if turn != scalars[TURN]:
+        scalars[USED] = _park(table, active, running, places[int(scalars[TURN])], pool, int(scalars[USED]))
+        scalars[TURN], running = turn, _unpark(table, active, places[turn], pool)
+    outcome = TAKEN
+    if state != END:
+        discount, lambda_, alpha, decay, kind = scalars[SETTINGS:]
+        settings, step = (discount, lambda_, alpha, decay, int(kind)), (np.uint32(state), reward, next_state)
+        running, error = _step(table, active, running, step, settings, clock + scalars[STEPS])
+        scalars[STEPS] += 1.0
+        if error > scalars[PEAK] or abs(reward) > scalars[LARGEST]:
+            scalars[PEAK], scalars[LARGEST] = max(scalars[PEAK], error), max(scalars[LARGEST], abs(reward))
+            outcome = RECORD
+    else:
+        running = _fold(table, active, running[0], 0.0, running[2]), 1.0, 0.0, 0.0
+    scalars[ACTIVE], scalars[PRODUCT], scalars[ERRORS], scalars[V_OLD] = running
+    return outcome
+
+
+@_brief
+def value_now(table: Floats, scalars: Floats, state: int) -> float | None:
+    """A state's value in the middle of a turn, if it has been visited."""
+    if state < len(table) and table[state, VISITS]:
+        return _value(table, state, scalars[ERRORS])
+    return None

@@ -1,6 +1,7 @@
 """The rules that pass backwards along each episode once it is over (Sutton and Singh 1994)."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -63,12 +64,15 @@ class DataOnly(TableRule):
 
     def learn(self, rows: Rows) -> None:
         kept = rows._replace(stops=rows.stops.copy())
-        backward.cut_back(kept.arrays, self.table, self.valued, self._first_row, self.lost, self.discount)
-        self.cut += int(np.count_nonzero(kept.stops != rows.stops))
+        self.cut += backward.cut_back(kept.arrays, self.table, self.valued, self._first_row, self.lost, self.discount)
         self._pass_back(kept)
 
-    def null(self, chosen: slice = slice(None)) -> Flags:
-        visits, lost = self.table[: self.size][chosen, backward.VISITS], self.lost[: self.size][chosen]
+    def value(self, state: int) -> float | None:
+        visits = self.table.item(state, backward.VISITS)
+        return self.table.item(state, backward.VALUE) if visits and self.lost.item(state) <= visits else None
+
+    def null(self) -> Flags:
+        visits, lost = self.table[: self.size, backward.VISITS], self.lost[: self.size]
         return np.asarray((visits == 0) | (lost > visits))
 
     def describe(self, counted: Values, ending: Flags) -> Values:
@@ -120,15 +124,20 @@ class EdgeRule(DataOnly):
         self.edge_table = restored(self.edge_table, tree["edge_table"], self.edges.count)
 
     def _pass_back(self, rows: Rows) -> None:
-        def numbered(piece: Rows) -> tuple[Rows, int, Indices, Offsets]:
+        for piece, known, numbers, keys in self._numbered(rows):
+            self.edge_table = with_room(self.edge_table, len(keys))
+            self._update(piece, numbers, keys, known)
+
+    def _numbered(self, rows: Rows) -> Iterator[tuple[Rows, int, Indices, Offsets]]:
+        def number(piece: Rows) -> tuple[Rows, int, Indices, Offsets]:
             return piece, self.edges.count, self.edges.number(keys_of(piece), self.size), self.edges.keys
 
-        pieces = list(rows.pieces(_PIECE))
+        if len(rows.states) <= 2 * _PIECE or rows.visits <= 2 * _PIECE:
+            yield number(rows)
+            return
         # A second thread numbers the edges ahead of the one that updates the values.
         with ThreadPoolExecutor(1) as ahead:
-            for piece, known, numbers, keys in (ahead.map if len(pieces) > 2 else map)(numbered, pieces):
-                self.edge_table = with_room(self.edge_table, len(keys))
-                self._update(piece, numbers, keys, known)
+            yield from ahead.map(number, rows.pieces(_PIECE))
 
     @abstractmethod
     def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:

@@ -1,7 +1,7 @@
 """Learning one step at a time.
 
-A step only checks its arguments and joins a list. The kernels run when a value is asked for or enough steps have
-gathered, which gives the same numbers as running them at once, at a fraction of the cost.
+A rule with traces takes each step at once. For the others, whole episodes gather until a value is asked for or there
+are enough of them, which gives the same numbers as learning each at once, at a fraction of the cost.
 """
 
 from __future__ import annotations
@@ -9,15 +9,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import zip_longest
-from math import inf, isfinite, isnan
+from itertools import pairwise
+from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from foretell.episodes.log import Log
 from foretell.errors import InputError
+from foretell.kernels.traces import END
 from foretell.methods.tabular.backward import cycle_error
+from foretell.methods.tabular.census import RunningCensus
 from foretell.methods.tabular.model import Model
 from foretell.methods.tabular.options import check_number
 from foretell.methods.tabular.rows import Gathered, Rows
@@ -30,22 +32,31 @@ _BATCH = 1024
 
 @dataclass(slots=True)
 class _Open:
-    """An episode under way. The last of its states is where it stands."""
+    """An episode under way. The last of its states is where it stands, or END."""
 
     states: list[int]
     rewards: list[float]
+    """Kept for the rules that wait for the end."""
     visited: set[int] | None
     """Kept for the rules that refuse cycles."""
-    sent: int = 0
-    """How many of these steps have gone to a rule that does not wait for the end."""
-    place: int = 0
-    """Where that rule's traces of this episode are parked, or 0."""
+    place: int
+    """Where its traces are parked, under a rule that has them."""
     earlier: Counter[tuple[int, int]] | None = None
     """The steps before these, which are kept only as counts so that an endless episode takes no more memory."""
 
     def steps(self) -> Counter[tuple[int, int]]:
-        """These steps as counts, with -1 for the ending."""
-        return Counter(zip_longest(self.states[: len(self.rewards)], self.states[1:], fillvalue=-1))
+        """All its steps, as counts."""
+        steps = Counter(pairwise(self.states))
+        return steps if self.earlier is None else steps + self.earlier
+
+    def shorten(self) -> None:
+        self.earlier = self.earlier or Counter()
+        self.earlier.update(pairwise(self.states))
+        del self.states[:-1]
+
+    def paid(self) -> list[float]:
+        """A reward for each of its latest steps: 0, where the rule has already had them."""
+        return self.rewards[:] or [0.0] * (len(self.states) - 1)
 
 
 class Online:
@@ -54,10 +65,8 @@ class Online:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._index = model.register.index
-        self._turns = Turns(model.rule) if isinstance(model.rule, TracedRule) else None
-        self._longest = inf if self._turns is None else _BATCH
+        self._turns = Turns(model, model.rule) if isinstance(model.rule, TracedRule) else None
         self._open: dict[Hashable, _Open] = {}
-        self._latest: _Open | None = None
         self._closed = Gathered()
         self._jumps = 0
 
@@ -77,37 +86,46 @@ class Online:
         that episode and starts another. `episode` tells interleaved episodes apart. A refused step changes nothing.
         """
         try:
-            here, there = self._index[state], -1 if terminated else self._index[next_state]
+            here, there = self._index[state], END if terminated else self._index[next_state]
             path = self._open.get(episode)
-            usual, last = isfinite(reward), bool(terminated or truncated)
+            usual, goes_on = isfinite(reward), not (terminated or truncated)
         except (LookupError, TypeError, ValueError, OverflowError):
             usual = False
         if not usual:
             self._admit(state, reward, next_state, terminated, truncated, episode)
             return self.step(state, reward, next_state, terminated, truncated, episode)
-        if path is None or path is not self._latest or path.states[-1] != here:
-            path = self._turn_to(episode, here)
-        if path.visited is not None:
-            if here in path.visited:
-                raise cycle_error(state)
-            path.visited.add(here)
-        path.rewards.append(float(reward))
-        if there >= 0:
-            path.states.append(there)
-        if last:
-            self._close(episode)
-        elif len(path.rewards) >= self._longest:
-            self._shorten(path)
-        return None
+        if path is None or path.states[-1] != here:
+            path = self._begin(episode, here)
+        if (turns := self._turns) is None:
+            if path.visited is not None:
+                if here in path.visited:
+                    raise cycle_error(state)
+                path.visited.add(here)
+            path.rewards.append(float(reward))
+        else:
+            if outcome := turns.take(path.place, here, reward, there):
+                turns.attend(outcome, path.place, here, reward, there)
+            if len(path.states) > _BATCH:
+                path.shorten()
+        path.states.append(there)
+        return None if goes_on else self._close(episode)
 
     def value(self, state: Hashable) -> float | None:
         """A state's value as it now stands, or None if it has none yet."""
-        self._catch_up()
-        index = self._model.register.find(state)
-        if index is None or index >= self._model.rule.size:
-            return None
-        value = self._model.rule.value(index)
-        return None if isnan(value) else value
+        try:
+            index = self._index.get(state)
+        except TypeError:
+            index = None
+        if index is None:
+            self._model.check_usable()
+            if (index := self._model.register.find(state)) is None:
+                return None
+        if self._turns is not None:
+            return self._turns.value(index)
+        if self._closed.states:
+            self._empty_closed()
+        rule = self._model.rule
+        return rule.value(index) if index < rule.size else None
 
     def _learn(self, log: Log) -> None:
         self._settle()
@@ -132,7 +150,7 @@ class Online:
                 f"Episodes truncated because the next step started in another state: {self._jumps:,}. "
                 "If episodes are interleaved, pass episode= to each step."
             )
-        begun = [] if self._turns is None else [path.steps() + (path.earlier or Counter()) for path in paths]
+        begun = [] if self._turns is None else [path.steps() for path in paths]
         return self._model.values(begun), notes
 
     def _admit(self, state: Any, reward: Any, next_state: Any, terminated: Any, truncated: Any, episode: Any) -> None:
@@ -151,44 +169,24 @@ class Online:
         for each in named.values():
             self._model.register.enter(each)
 
-    def _turn_to(self, episode: Hashable, here: int) -> _Open:
-        """The episode that the next step belongs to."""
-        if self._latest is not None:
-            self._send(self._latest, pause=True)
-        path = self._open.get(episode)
-        if path is not None and path.states[-1] != here:
+    def _begin(self, episode: Hashable, here: int) -> _Open:
+        if episode in self._open:
             self._jumps += 1
             self._close(episode)
-            path = None
-        if path is None:
-            path = self._open[episode] = _Open([here], [], set() if self._model.rule.acyclic else None)
-        self._latest = path
+        place = 0 if self._turns is None else self._turns.open()
+        path = self._open[episode] = _Open([here], [], set() if self._model.rule.acyclic else None, place)
         return path
 
     def _close(self, episode: Hashable) -> None:
-        path, self._latest = self._open.pop(episode), None
-        self._send(path, pause=False)
+        path = self._open.pop(episode)
+        if self._turns is not None:
+            self._turns.close(path.place)
         if path.earlier is None:
-            self._closed.add(path.states, path.rewards)
+            self._closed.add(path.states[:-1] if path.states[-1] == END else path.states, path.paid())
             if len(self._closed.states) >= _BATCH:
                 self._empty_closed()
         else:
-            self._model.reserve()
-            self._model.census.count_steps(path.steps() + path.earlier, len(path.states) == len(path.rewards))
-
-    def _send(self, path: _Open, pause: bool) -> None:
-        """Hand an episode's latest steps to a rule that does not wait for its end."""
-        if self._turns is not None and (path.sent < len(path.rewards) or not pause):
-            path.place = self._turns.add(path.states[path.sent :], path.rewards[path.sent :], path.place, pause)
-            path.sent = len(path.rewards)
-            if self._turns.waiting >= _BATCH:
-                self._model.update(self._turns.take)
-
-    def _shorten(self, path: _Open) -> None:
-        self._send(path, pause=True)
-        path.earlier = path.earlier or Counter()
-        path.earlier.update(path.steps())
-        path.states, path.rewards, path.sent = path.states[-1:], [], 0
+            self._census().count_steps(path.steps(), path.states[-1] == END)
 
     def _empty_closed(self) -> None:
         if self._closed.states:
@@ -197,30 +195,24 @@ class Online:
             if self._turns is None:
                 self._model.learn_rows(rows)
             else:
-                self._model.reserve()
-                self._model.census.count(rows)
+                self._census().count(rows)
 
-    def _catch_up(self) -> None:
-        """Bring the values up to date."""
-        self._model.check_usable()
-        if self._turns is None:
-            self._empty_closed()
-            return
-        if self._latest is not None:
-            self._send(self._latest, pause=True)
-        if self._turns.waiting:
-            self._model.update(self._turns.take)
+    def _census(self) -> RunningCensus:
+        self._model.census.reserve(self._model.register.size)
+        return self._model.census
 
     def _settle(self) -> None:
-        """Bring the counts up to date as well."""
-        self._catch_up()
+        """Bring the values and the counts up to date."""
+        self._model.check_usable()
+        if self._turns is not None:
+            self._turns.settle()
         self._empty_closed()
         self._model.reserve()
 
     def _snapshot(self) -> dict[str, Any]:
         self._settle()
         paths = [
-            [episode, path.states[:], path.rewards[:], path.place, list((path.earlier or {}).items())]
+            [episode, path.states[:], path.paid(), path.place, list((path.earlier or {}).items())]
             for episode, path in self._open.items()
         ]
         turns = None if self._turns is None else self._turns.snapshot()
@@ -235,4 +227,6 @@ class Online:
             if len(states) != len(rewards) + 1 or min(states) < 0 or max(states) >= self._model.register.size:
                 raise ValueError("an open episode does not fit its states")
             visited = set(states[:-1]) if self._model.rule.acyclic else None
-            self._open[episode] = _Open(states, rewards, visited, len(rewards), place, Counter(dict(earlier)) or None)
+            self._open[episode] = _Open(
+                states, rewards if self._turns is None else [], visited, place, Counter(dict(earlier)) or None
+            )

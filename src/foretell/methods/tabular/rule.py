@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from math import isnan
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -49,15 +50,16 @@ class Rule(ABC):
         """Learn from whole episodes."""
 
     @abstractmethod
-    def values(self, chosen: slice = slice(None)) -> Floats:
-        """The value of each chosen state, or NaN. A rule that has diverged has no meaningful ones."""
+    def values(self) -> Floats:
+        """The value of each state, or NaN. A rule that has diverged has no meaningful ones."""
 
-    def value(self, state: int) -> float:
-        return float(self.values(slice(state, state + 1))[0])
+    @abstractmethod
+    def value(self, state: int) -> float | None:
+        """The same for one state, with None for NaN."""
 
-    def null(self, chosen: slice = slice(None)) -> Flags:
-        """Which of the chosen states have no value for want of data."""
-        return np.isnan(self.values(chosen))
+    def null(self) -> Flags:
+        """Which states have no value for want of data."""
+        return np.isnan(self.values())
 
     def describe(self, counted: Values, ending: Flags) -> Values:
         """The result, from one that holds only the counts. `ending` says which states may reach an ending."""
@@ -96,11 +98,14 @@ class TableRule(Rule):
         super().reserve(size)
         self.table = with_room(self.table, size, self.blank)
 
-    def values(self, chosen: slice = slice(None)) -> Floats:
-        return np.where(self.null(chosen), np.nan, self.table[: self.size][chosen, 0])
+    def values(self) -> Floats:
+        return np.where(self.null(), np.nan, self.table[: self.size, 0])
 
-    def null(self, chosen: slice = slice(None)) -> Flags:
-        return np.asarray(self.table[: self.size][chosen, 1] == 0)
+    def value(self, state: int) -> float | None:
+        return self.table.item(state, 0) if self.table.item(state, 1) else None
+
+    def null(self) -> Flags:
+        return np.asarray(self.table[: self.size, 1] == 0)
 
 
 class SolvedRule(Rule):
@@ -117,12 +122,19 @@ class SolvedRule(Rule):
         self._solution = None
         self._keep(rows)
 
-    def values(self, chosen: slice = slice(None)) -> Floats:
+    def values(self) -> Floats:
+        return self._solved().copy()
+
+    def value(self, state: int) -> float | None:
+        value = self._solved().item(state)
+        return None if isnan(value) else value
+
+    def _solved(self) -> Floats:
         if self._solution is None:
             self._solution = self._solve()
         if len(self._solution) < self.size:
             self._solution = np.append(self._solution, np.full(self.size - len(self._solution), np.nan))
-        return self._solution[chosen].copy()
+        return self._solution
 
     @abstractmethod
     def _keep(self, rows: Rows) -> None:

@@ -1,6 +1,5 @@
 """The rules that update after every step, through eligibility traces."""
 
-from math import nan
 from typing import Any
 
 import numpy as np
@@ -17,24 +16,23 @@ class TracedRule(TableRule):
 
     saved = (*TableRule.saved, "clock")
     clock = 0.0
-    """The steps taken so far, which only HL(λ) counts."""
+    """The steps taken so far, by which HL(λ) ages its evidence."""
 
     def __init__(self, discount: float, step: StepSize, lambda_: float, kind: int, initial: float) -> None:
         super().__init__(discount, [initial, 0, 0, 0, 1, 0] if kind == traces.HL else [initial, 0, 0, 0])
         self.step, self.lambda_, self.kind = step, lambda_, kind
-        self.settings = (discount, lambda_, *step)
+        self.settings = (discount, lambda_, *step, kind)
         self.active = np.zeros(0, np.int32)
 
     def reserve(self, size: int) -> None:
         super().reserve(size)
-        self.active = with_room(self.active, size + 1)
+        self.active = with_room(self.active, len(self.table) + 1)
 
     def learn(self, rows: Rows) -> None:
-        *_, peak = traces.td_lambda(rows.arrays, self.table, self.active, 0, 0.0, False, self.settings, self.kind)
-        self.peak = max(self.peak, peak)
-
-    def value(self, state: int) -> float:
-        return self.table.item(state, traces.VALUE) if self.table.item(state, traces.VISITS) else nan
+        self.peak = max(
+            self.peak, traces.take_episodes(rows.arrays, self.table, self.active, self.settings, self.clock)
+        )
+        self.clock += rows.visits
 
 
 class HL(TracedRule):
@@ -46,9 +44,3 @@ class HL(TracedRule):
         lambda_ = check_fraction("lambda", lambda_)
         super().__init__(discount, AVERAGE, lambda_, traces.HL, check_number("initial", initial))
         self.separable = lambda_ == 1
-
-    def learn(self, rows: Rows) -> None:
-        _, self.clock, peak = traces.hl_lambda(
-            rows.arrays, self.table, self.active, 0, self.clock, False, self.settings
-        )
-        self.peak = max(self.peak, peak)

@@ -1,79 +1,104 @@
 """Open episodes that take turns with one set of values, each with traces of its own."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from foretell.kernels.traces import COUNT, FIRST, take_turns
-from foretell.methods.tabular.rows import Gathered
+from foretell.kernels import traces
+from foretell.kernels.direct import direct
+from foretell.kernels.traces import COUNT, END, FIRST, NO_ROOM, STEPS, TAKEN, USED
+from foretell.methods.tabular.model import Model
 from foretell.methods.tabular.rule import restored, with_room
 from foretell.methods.tabular.traced import TracedRule
 
+_TAKE = "(f8[:, ::1], i4[::1], f8[:, ::1], f8[:, ::1], f8[::1], f8, i8, i8, f8, i8)"
+_VALUE = "(f8[:, ::1], f8[::1], i8)"
+
 
 class Turns:
-    """Stretches of episodes that wait for a rule, and the traces of the episodes that are between stretches.
+    """Takes each step at once, and keeps the traces of the open episodes while it is not their turn.
 
-    Each such episode has a place. Place 0 is always empty, and serves those that come whole.
+    Each episode has a place. Place 0 is always empty, and takes the turn before anything else uses the rule.
     """
 
-    def __init__(self, rule: TracedRule) -> None:
-        self.rule = rule
-        self.waiting = 0
-        """How many rows wait."""
-        self._steps = 0
-        self._gathered = Gathered()
-        self._turns: list[int] = []
-        self._places = np.zeros((1, 3))
+    take: Callable[[int, int, float, int], int]
+    """Learn from a place, state, reward and next state. An outcome other than TAKEN must go to `attend`."""
+    value: Callable[[int], float | None]
+
+    def __init__(self, model: Model, rule: TracedRule) -> None:
+        self.model, self.rule = model, rule
+        self._scalars = np.array([*np.zeros(traces.SETTINGS), *rule.settings])
+        self._scalars[traces.PRODUCT] = 1
+        self._places, self._pool = np.zeros((1, 3)), np.zeros((0, 2))
         self._free: list[int] = []
-        self._pool, self._used = np.zeros((0, 2)), 0
+        self._unbind()
 
-    def add(self, states: list[int], rewards: list[float], place: int, pause: bool) -> int:
-        """Queue a stretch, after which its episode pauses or is over. Returns the episode's place."""
-        if pause and not place:
-            if not self._free:
-                taken, self._places = len(self._places), with_room(self._places, len(self._places) + 1)
-                self._free += range(taken, len(self._places))
-            place = self._free.pop()
-        elif place and not pause:
-            self._free.append(place)
-        self._gathered.add(states, rewards)
-        self._turns.append(place if pause else ~place)
-        self.waiting += len(states)
-        self._steps += len(rewards)
-        return place
+    def open(self) -> int:
+        """A place for a new episode."""
+        if not self._free:
+            taken, self._places = len(self._places), with_room(self._places, len(self._places) + 1)
+            self._free += range(taken, len(self._places))
+            self._bind()
+        return self._free.pop()
 
-    def take(self) -> tuple[int, float]:
-        """Learn from what waits. Returns the number of steps, and their largest |r|."""
-        rule, rows, turns = self.rule, self._gathered.drain(), np.array(self._turns)
-        steps, done = self._steps, 0
-        self._turns, self.waiting, self._steps = [], 0, 0
-        while True:
-            parking = self._places, self._pool, self._used
-            done, self._used, rule.clock, peak = take_turns(
-                rows, turns, done, rule.table, rule.active, parking, rule.clock, rule.settings, rule.kind
-            )
-            rule.peak = max(rule.peak, peak)
-            if done == len(turns):
-                return steps, float(np.abs(rows[1]).max())
-            self._compact(len(rows[0]))
+    def attend(self, outcome: int, place: int, state: int, reward: float, next_state: int) -> None:
+        """Follow up a step that `take` did not simply take."""
+        while outcome:
+            self.model.update(self._report)
+            if outcome == NO_ROOM:
+                self._compact()
+            self._bind()
+            outcome = self.take(place, state, reward, next_state) if outcome == NO_ROOM else TAKEN
 
-    def _compact(self, spare: int) -> None:
+    def close(self, place: int) -> None:
+        self._end_turn(place)
+        self._free.append(place)
+
+    def settle(self) -> None:
+        """Leave the rule fit for other uses, which may replace its arrays."""
+        if self._scalars[traces.TURN]:
+            self._end_turn(0)
+            self.model.update(self._report)
+        self._unbind()
+
+    def _end_turn(self, place: int) -> None:
+        if outcome := self.take(place, END, 0.0, END):
+            self.attend(outcome, place, END, 0.0, END)
+
+    def _bind(self) -> None:
+        rule = self.rule
+        held = rule.table, rule.active, self._places, self._pool, self._scalars, rule.clock
+        self.take = partial(direct(traces.take_turn, _TAKE), *held)
+        self.value = partial(direct(traces.value_now, _VALUE), rule.table, self._scalars)
+
+    def _unbind(self) -> None:
+        self.take, self.value = lambda *_: NO_ROOM, self.rule.value
+
+    def _report(self) -> tuple[int, float]:
+        steps, peak, largest_reward = self._scalars[STEPS : traces.SETTINGS].tolist()
+        self._scalars[STEPS] = 0
+        self.rule.clock, self.rule.peak = self.rule.clock + steps, max(self.rule.peak, peak)
+        return int(steps), largest_reward
+
+    def _compact(self) -> None:
         """Drop the traces that have been superseded, and leave room for several times what remains."""
         first, count = self._places[:, FIRST].astype(np.int64), self._places[:, COUNT].astype(np.int64)
-        moved, self._used = np.cumsum(count) - count, int(count.sum())
-        live = self._pool[np.repeat(first - moved, count) + np.arange(self._used)]
-        self._places[:, FIRST] = moved
-        self._pool = with_room(live, max(1 << 15, 4 * (self._used + len(count) + spare)))
+        moved, used = np.cumsum(count) - count, int(count.sum())
+        live = self._pool[np.repeat(first - moved, count) + np.arange(used)]
+        self._places[:, FIRST], self._scalars[USED] = moved, used
+        self._pool = with_room(live, max(1 << 15, 4 * (used + len(count) + int(self._scalars[traces.ACTIVE]))))
 
     def snapshot(self) -> dict[str, Any]:
-        self._compact(0)
-        return {"places": self._places, "pool": self._pool[: self._used]}
+        self._compact()
+        return {"places": self._places, "pool": self._pool[: int(self._scalars[USED])]}
 
     def resume(self, tree: dict[str, Any], taken: list[int]) -> None:
         self._places = restored(self._places, tree["places"], len(tree["places"]))
         self._pool = restored(self._pool, tree["pool"], len(tree["pool"]))
-        self._compact(0)
-        states, places = self._pool[: self._used, 0], range(1, len(self._places))
+        self._compact()
+        states, places = self._pool[: int(self._scalars[USED]), 0], range(1, len(self._places))
         fits = ((states >= 0) & (states < self.rule.size)).all() and self._places[:, COUNT].max() <= self.rule.size
         if not fits or not all(place in places for place in taken):
             raise ValueError("its traces do not fit its states")
