@@ -29,3 +29,11 @@ def test_a_short_export_does_not_flatter_a_slow_queue():
     log = exported(mean_wait=22, chance=1)
     assert ft.fit(log, time_until="there")["new"] == pytest.approx(22, rel=0.04)
     assert ft.fit(log, time_until="there", abandon_after=0)["new"] < 10
+
+
+def test_an_ending_that_nobody_named_is_pointed_out():
+    rows = [(n, day, state) for n in range(60) for day, state in [(0, "open"), (1, "shelved" if n else "closed")]]
+    rows += [(1, 100, "closed")]
+    frame = pl.DataFrame(rows, schema=["episode", "time", "state"], orient="row")
+    assert 'Warning: state "shelved" is worth 58 times' in ft.fit(frame, time_until="closed").summary
+    assert "is worth" not in ft.fit(frame, time_until="closed", ends="shelved").summary

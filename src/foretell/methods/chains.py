@@ -17,6 +17,8 @@ from foretell.solving.intervals import Doubt
 from foretell.solving.noise import Noise
 from foretell.solving.tally import Tally, Tallying
 
+_FAR_BEYOND = 10
+
 
 def tallying(method: str, settings: Settings) -> Tallying:
     """The sums that a method needs."""
@@ -32,7 +34,7 @@ def fit_chain(method: str, log: Log, settings: Settings) -> Values:
     noise = {kind: Noise.of(tally, kind, solutions[kind], errors.pop(kind), bounds) for kind in list(errors)}
     doubts = {kind: Doubt.of(solutions[kind], noise[kind], census.extremes) for kind in noise}
     main = solutions["ce" if method == "auto" else method]
-    value, notes = main.shown, _notes_on_nulls(tally, main)
+    value, notes = main.shown, _notes_on_nulls(tally, main) + _notes_on_waiting(tally, main)
     columns: dict[str, NDArray[Any]] = {}
     if method == "auto":
         blend = Blend(solutions["mc"], solutions["ce"], noise["mc"], noise["ce"], bounds)
@@ -71,6 +73,21 @@ def _notes_on_nulls(tally: Tally, solution: Solution) -> list[str]:
         episodes = "1 unfinished episode was" if tally.cut == 1 else f"{tally.cut:,.0f} unfinished episodes were"
         notes.append(f"{episodes} cut back to the last state that has a value, which widens the intervals.")
     return notes
+
+
+def _notes_on_waiting(tally: Tally, solution: Solution) -> list[str]:
+    """An ending that nobody named looks like a state that is almost never left, and blows up every value."""
+    census, size = tally.census, np.abs(np.nan_to_num(solution.shown))
+    most = max(census.extremes.greatest_return, -census.extremes.least_return)
+    at = int((census.stops * size).argmax())
+    departures = solution.visits[at] - tally.totals["ce"].links[at, at].real
+    if census.stops[at] <= _FAR_BEYOND * departures or size[at] <= _FAR_BEYOND * most:
+        return []
+    return [
+        f"Warning: {_some(tally, np.arange(len(size)) == at)} is worth {size[at] / most:,.0f} times the most that any "
+        f"episode has earned, because unfinished episodes stand there ({census.stops[at]:,.0f}) and almost none leave. "
+        "If it is an ending, name it with --ends."
+    ]
 
 
 def _notes_on_history(tally: Tally, flagged: Flags) -> list[str]:

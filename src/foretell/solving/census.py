@@ -85,6 +85,10 @@ class Census:
         return self.counts[:, ENDINGS]
 
     @property
+    def stops(self) -> Floats:
+        return self.counts[:, STOPS]
+
+    @property
     def absent(self) -> Flags:
         """The states that have a label but no row, as in a sample of a task or a part of a log."""
         return np.asarray(~self.counts.any(axis=1))
