@@ -5,6 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from logs.inline import listed
+from logs.loaded import all_rows
 from oracles import reading as oracle
 
 import foretell as ft
@@ -69,7 +70,7 @@ def test_parts_of_a_log_add_up_to_the_whole(options, rows, part):
     whole, given_options = ft.read(frame, **options), Options.parse(**options)
     tables = given_options.open(frame)
     plan = make_plan(tables, given_options)
-    loaded, chosen = tables.load(plan.wanted), pl.Series([int(row[0][0]) in part for row in rows]).to_numpy()
+    loaded, chosen = all_rows(tables, plan.wanted), pl.Series([int(row[0][0]) in part for row in rows]).to_numpy()
     first, second = (arrange(loaded.take(mask), plan) for mask in (chosen, ~chosen))
     plan = settle(plan, survey(first, plan) + survey(second, plan))
     first, second = assemble(first, plan), assemble(second, plan)

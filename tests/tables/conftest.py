@@ -1,4 +1,5 @@
 import pytest
+from logs.loaded import all_rows
 
 from foretell.reading.tables import blocks
 from foretell.reading.tables.columns import Column, Kind
@@ -23,7 +24,9 @@ def events():
 
     def read(source, where=None, **dialect):
         kinds = {"episode": Kind.ID, "state": Kind.LABEL, "reward": Kind.NUMBER}
-        rows = open_tables(source, **dialect).load({name: Column(name, kind) for name, kind in kinds.items()}, where)
+        rows = all_rows(
+            open_tables(source, **dialect), {name: Column(name, kind) for name, kind in kinds.items()}, where
+        )
         codes, labels = rows.labels("state")
         return list(zip(rows.frame["episode"], labels.gather(codes), rows.frame["reward"], strict=True))
 

@@ -2,6 +2,7 @@ from datetime import date, datetime
 
 import polars as pl
 import pytest
+from logs.loaded import all_rows
 
 from foretell import InputError
 from foretell.reading.tables.columns import Column, Kind
@@ -12,7 +13,7 @@ from foretell.reading.tables.source import open_tables
 def column(saved):
     def read(cells, kind, separator=",", **dialect):
         text = f"id{separator}cell\n" + "".join(f'a{separator}"{cell}"\n' for cell in cells)
-        return open_tables(saved(text), **dialect).load({"cell": Column("cell", kind)}).frame["cell"].to_list()
+        return all_rows(open_tables(saved(text), **dialect), {"cell": Column("cell", kind)}).frame["cell"].to_list()
 
     return read
 
@@ -121,5 +122,5 @@ def test_an_order_keeps_every_digit(column):
 def test_stored_times_come_to_utc():
     noon = pl.Series([datetime(2024, 3, 14, 12)]).dt.replace_time_zone("Europe/Berlin")
     frame = pl.DataFrame({"zoned": noon, "day": [date(2024, 3, 14)]})
-    rows = open_tables(frame).load({name: Column(name, Kind.ORDER) for name in frame.columns})
+    rows = all_rows(open_tables(frame), {name: Column(name, Kind.ORDER) for name in frame.columns})
     assert rows.frame.row(0) == (datetime(2024, 3, 14, 11), datetime(2024, 3, 14))

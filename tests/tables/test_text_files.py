@@ -3,6 +3,7 @@ import io
 import sys
 
 import pytest
+from logs.loaded import all_rows
 
 import foretell as ft
 from foretell import InputError
@@ -94,7 +95,7 @@ def test_names_with_spaces_or_signs_above_a_blank_row(saved):
 
 
 def test_a_totals_row_is_reported_and_a_state_may_be_called_total(saved, events):
-    rows = open_tables(saved(AS_SAVED["totals"])).load({"id": Column("episode", Kind.ID)})
+    rows = all_rows(open_tables(saved(AS_SAVED["totals"])), {"id": Column("episode", Kind.ID)})
     assert "totals" in rows.notes[0] and "log.csv, row 14" in rows.notes[0]
     assert events(saved(CLEAN + "012,total,1\n"))[-1] == ("012", "total", 1)
     assert len(events(saved(CLEAN + "Total,A,1\nTotal,B,1\n"))) == 14

@@ -136,7 +136,7 @@ class Episodes:
         """Some of the episodes, by mask or by index, with the same labels; only their first `lengths` rows if given."""
         index = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
         offsets = running_offsets(self.lengths[index] if lengths is None else lengths)
-        rows: Flags | Offsets
+        rows: Any
         if lengths is None and chosen.dtype == np.bool_:
             rows = np.repeat(chosen, self.lengths)
         else:

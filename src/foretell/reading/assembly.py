@@ -33,12 +33,6 @@ class Assembly:
     picked: Offsets | None
     """The row of the sequences that each row came from; None where they are the same."""
 
-    @property
-    def first_rows(self) -> Offsets:
-        """Each episode's first loaded row, in file order."""
-        index, starts = self.sequences.index, self.sequences.starts
-        return (starts if index is None or not len(starts) else np.minimum.reduceat(index, starts))[self.kept]
-
 
 def assemble(sequences: Sequences, plan: Plan) -> Assembly:
     """Make episodes, perhaps none, of whole sequences. The plan must be settled."""

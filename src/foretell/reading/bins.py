@@ -10,6 +10,7 @@ import polars as pl
 
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Floats
+from foretell.kernels.recoding import find_ranges
 from foretell.reading.coding import Coded
 
 Cuts = int | list[float]
@@ -42,7 +43,8 @@ def equal_edges(count: int, low: float, high: float) -> list[float]:
 
 def cut(numbers: Floats, edges: list[float]) -> Coded:
     """Each number's range. A range holds its lower edge, and the outer two are open, so that any number has one."""
-    codes = np.searchsorted(np.array(edges, np.float64), numbers, side="right").astype(np.int32)
+    codes = np.empty(len(numbers), np.int32)
+    find_ranges(np.array(edges, np.float64), numbers, codes)
     shown = _edge_texts(edges)
     names = [f"< {shown[0]}", *(f"[{a}, {b})" for a, b in pairwise(shown)), f"≥ {shown[-1]}"] if edges else ["any"]
     return Coded(codes, pl.Series(names, dtype=pl.Enum(names)))

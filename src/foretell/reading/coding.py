@@ -25,8 +25,9 @@ class Coded(NamedTuple):
 
     def cells(self, rows: Offsets | None = None) -> pl.Series:
         """What the given rows, or all of them, hold."""
-        codes = pl.Series(self.codes if rows is None else self.codes[rows])
-        return self.values.gather(codes.set(codes < 0, None))
+        codes = self.codes if rows is None else self.codes[rows]
+        # Code −1 counts from the end.
+        return self.values.extend_constant(None, 1).gather(codes)
 
 
 def numbers_of(column: pl.Series) -> Floats:
@@ -52,11 +53,11 @@ def taken(cells: NDArray[Any], index: Offsets) -> NDArray[Any]:
 def offsets_by_code(codes: Indices, count: int) -> Offsets:
     """Where the rows with each of `count` codes start, once they stand in order of code."""
 
-    def counted(span: tuple[int, int]) -> Offsets:
+    def in_span(span: tuple[int, int]) -> Offsets:
         count_codes(codes[slice(*span)], counts := np.zeros(count, np.int64))
         return counts
 
-    return running_offsets(reduce(iadd, in_threads(counted, spans(len(codes), len(codes) / 2))))
+    return running_offsets(reduce(iadd, in_threads(in_span, spans(len(codes), len(codes) / 2))))
 
 
 def in_order_of_code(cells: NDArray[Any], codes: Indices, offsets: Offsets) -> NDArray[Any]:

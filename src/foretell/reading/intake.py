@@ -31,15 +31,6 @@ class Loaded:
     rest: Rows
     """All other columns."""
 
-    def rows(self) -> Rows:
-        """The rows as they were read, but for the tidying of ids and labels."""
-        columns = [_unpacked(cells, self.plan.wanted[key].kind).alias(key) for key, cells in self.packed.items()]
-        if self.grouped is not None:
-            ids = self.grouped.ids[self.grouped.owners]
-            columns += [cells.alias(key) for key, cells in zip(self.plan.id_keys, ids.iter_columns(), strict=False)]
-        frame = self.rest.frame.cast({"order": pl.Int64} if self.rest.frame.schema.get("order") == pl.Int16 else {})
-        return replace(self.rest, frame=frame.with_columns(columns))
-
 
 def take_in(parts: Iterable[Rows], plan: Plan, expected: int) -> Loaded:
     """Pack each part and let it go. `expected` is roughly how many rows there are."""
@@ -88,9 +79,3 @@ def _narrowed(column: pl.Series, room: Growing) -> pl.Series:
             return column
         room.extend(steps)
     return pl.Series("order", room.array[start:])
-
-
-def _unpacked(cells: Cells, kind: Kind) -> pl.Series:
-    if isinstance(cells, Coded):
-        return cells.cells()
-    return pl.Series(cells, nan_to_null=True).cast(pl.Boolean if kind is Kind.FLAG else pl.Float64)

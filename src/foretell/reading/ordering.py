@@ -9,6 +9,7 @@ import polars as pl
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Offsets
 from foretell.kernels.grouping import count_directions, sort_short_episodes
+from foretell.kernels.threads import in_threads, spans
 from foretell.reading.clock import names_a_time
 from foretell.reading.coding import taken
 from foretell.reading.plan import Plan
@@ -49,7 +50,8 @@ def _sorted(grouped: Sequences, column: pl.Series, reverse_ties: bool) -> Sequen
     if reverse_ties:
         index = index[np.repeat(grouped.starts + grouped.lasts, grouped.lengths) - np.arange(len(index))]
     keys = taken(np.concatenate(parts), index).astype(np.int64, copy=False)
-    sort_short_episodes(keys, index, offsets, _SHORT)
+    stretches = [offsets[first : last + 1] for first, last in spans(len(grouped), len(keys))]
+    in_threads(lambda stretch: sort_short_episodes(keys, index, stretch, _SHORT), stretches)
     for episode in np.flatnonzero(grouped.lengths > _SHORT):
         span = slice(offsets[episode], offsets[episode + 1])
         ranks = np.argsort(keys[span], kind="stable")

@@ -8,7 +8,7 @@ import polars as pl
 from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Offsets
 from foretell.reading.tables.columns import Column, Kind
-from foretell.reading.tables.labels import is_text, trimmed
+from foretell.reading.tables.labels import encode, is_text, trimmed
 from foretell.reading.tables.numbers import number_readings, plain_numbers, truths
 from foretell.reading.tables.rows import empty_cell
 from foretell.reading.tables.spellings import AmbiguousCell, Spellings
@@ -81,10 +81,8 @@ class Cells:
             return self.raw
         if not is_text(self.raw.dtype):
             return self.numbers().replace_strict({0.0: False, 1.0: True}, default=None, return_dtype=pl.Boolean)
-        distinct = self.raw.drop_nulls().unique().cast(pl.String)
-        return self.raw.cast(pl.String).replace_strict(
-            distinct, truths(distinct), default=None, return_dtype=pl.Boolean
-        )
+        codes, labels = encode(self.raw)
+        return truths(labels).extend_constant(None, 1).gather(codes)  # code −1 counts from the end
 
     def times(self, guess: bool = False) -> pl.Series:
         """Datetime without a zone."""
@@ -105,6 +103,8 @@ class Cells:
         names = self.raw.fill_nan(None) if self.raw.dtype.is_float() else self.raw
         if names.dtype == pl.Binary:
             names = names.bin.encode("hex")
+        elif names.dtype == pl.Duration:
+            names = names.dt.to_string("polars")
         if dtype is None or names.dtype == dtype:
             return names
         return (names.cast(pl.String) if is_text(dtype) and not is_text(names.dtype) else names).cast(dtype)

@@ -21,13 +21,15 @@ def pieces(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         for start, stop in pairwise(accumulate(frame.to_series().chunk_lengths(), initial=0)):
             for at in range(start, stop, _MOST_ROWS):
                 piece = frame.slice(at, min(_MOST_ROWS, stop - at))
-                if held and count + piece.height > _SCRAP_ROWS:
+                scrap = piece.height < _SCRAP_ROWS
+                if held and (not scrap or count + piece.height > _MOST_ROWS):
                     yield _joined(held)
                     held, count = [], 0
-                if piece.height > _SCRAP_ROWS:
-                    yield piece
+                if scrap:
+                    held.append(piece)
+                    count += piece.height
                 else:
-                    held, count = [*held, piece], count + piece.height
+                    yield piece
     if held:
         yield _joined(held)
 

@@ -15,7 +15,6 @@ from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Flags, Indices, Offsets
 from foretell.reading.tables.columns import Column
 from foretell.reading.tables.labels import Encoder
-from foretell.reading.tables.table import as_array
 
 FILE_STRIDE = 1 << 40
 """A row's position is its file's index times this, plus its number in that file."""
@@ -54,7 +53,14 @@ class Rows:
     @cached_property
     def positions(self) -> Offsets:
         """A number for each row that rises through each file and from one file to the next."""
-        return np.concatenate([np.empty(0, np.int64), *map(as_array, self.spans)])
+        positions, start = np.arange(len(self)), 0
+        for span in self.spans:
+            part, start = positions[start : start + len(span)], start + len(span)
+            if isinstance(span, range):
+                part += span.start + len(span) - start
+            else:
+                part[:] = span
+        return positions
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -79,6 +85,9 @@ class Rows:
 
     def files(self) -> Indices:
         """Each row's index in `sources`."""
+        if all(isinstance(span, range) for span in self.spans):
+            firsts = np.array([span[0] // FILE_STRIDE if len(span) else 0 for span in self.spans], np.int32)
+            return firsts.repeat([len(span) for span in self.spans])
         return (self.positions // FILE_STRIDE).astype(np.int32)
 
     def place(self, row: int) -> str:

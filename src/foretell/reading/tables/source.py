@@ -85,12 +85,8 @@ class Tables:
         """What reads the wanted columns from any one of the tables."""
         return Loader(self.tables, self._spellings, wanted, where)
 
-    def load(self, wanted: Mapping[str, Column], where: str | None = None) -> Rows:
-        """All of the rows for which `where` holds, with each wanted column under its key."""
-        return Rows.join(list(self.parts_to_hold(wanted, where)))
-
     def parts_to_hold(self, wanted: Mapping[str, Column], where: str | None = None) -> Iterator[Rows]:
-        """The same rows as `load` gives, in parts as they are read, and under the same limit."""
+        """The rows for which `where` holds, with each wanted column under its key, up to the limit for holding them."""
         expected, count, row_bytes = self.estimated_rows(), 0, 16 * len(wanted)
         for part in self._parts(wanted, where, None if expected * row_bytes < MAX_LOADED_BYTES else BATCH_ROWS):
             count += len(part)
@@ -103,7 +99,7 @@ class Tables:
             yield part
 
     def batches(self, wanted: Mapping[str, Column], where: str | None = None, rows: int = BATCH_ROWS) -> Iterator[Rows]:
-        """The same rows as `load` gives, about `rows` at a time."""
+        """The same rows, however many there are, about `rows` at a time."""
         parts: list[Rows] = []
         held = 0
         for part in self._parts(wanted, where, rows):
