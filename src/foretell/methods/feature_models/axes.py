@@ -102,20 +102,35 @@ def column_of(features: pl.DataFrame, name: str, numeric: bool) -> pl.Series:
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
-class Census:
+class Frequencies:
     """How often each value of a column was seen, from which axes of any size are cut."""
 
     def __init__(self, features: pl.DataFrame, name: str, weights: Floats) -> None:
         self.name = name
         self.numeric = features[name].dtype.is_numeric()
-        rows = pl.DataFrame({"level": column_of(features, name, self.numeric), "weight": weights})
-        counts = rows.filter(pl.col("weight") > 0).group_by("level").agg(pl.col("weight").sum())
-        self.counts = counts.sort("level") if self.numeric else counts.sort(-pl.col("weight"), "level")
+        column = column_of(features, name, self.numeric)
+        self.counts = _count_numbers(column, weights) if self.numeric else _count_levels(column, weights)
         """Numbers from low to high; levels from the most common down."""
 
     def axis(self, size: int) -> Axis:
         """An axis of at most `size` slots, and one for the rest."""
         return (Knots if self.numeric else Levels).from_counts(self.counts, self.name, size)
+
+
+def _count_numbers(column: pl.Series, weights: Floats) -> pl.DataFrame:
+    # Numbers are mostly distinct, which makes sorting much quicker than hashing.
+    numbers, weights = column.to_numpy()[weights > 0], weights[weights > 0]
+    if (weights == 1).all():
+        distinct, counts = np.unique(numbers, return_counts=True)
+    else:
+        distinct, index = np.unique(numbers, return_inverse=True)
+        counts = np.bincount(index, weights)
+    return pl.DataFrame({"level": distinct, "weight": counts.astype(np.float64)}, nan_to_null=True)
+
+
+def _count_levels(column: pl.Series, weights: Floats) -> pl.DataFrame:
+    rows = pl.DataFrame({"level": column, "weight": weights}).filter(pl.col("weight") > 0)
+    return rows.group_by("level").agg(pl.col("weight").sum()).sort(-pl.col("weight"), "level")
 
 
 def axis_tree(axis: Axis) -> dict[str, Any]:

@@ -14,7 +14,7 @@ import polars as pl
 from foretell.errors import InputError
 from foretell.kernels.compiling import Floats
 from foretell.kernels.feature_sums import Columns
-from foretell.methods.feature_models.axes import Axis, Census, Levels, axis_tree, restore_axis
+from foretell.methods.feature_models.axes import Axis, Frequencies, Levels, axis_tree, restore_axis
 
 MAX_COLUMNS = 300
 _KNOTS = 32
@@ -42,7 +42,7 @@ class Basis:
                 f"There are {features.width} features, and the limit is {MAX_COLUMNS}. Leave some out, "
                 "or pass an array of them to ft.linear_learner."
             )
-        columns = [Census(features, name, weights) for name in features.columns]
+        columns = [Frequencies(features, name, weights) for name in features.columns]
         singles = [(column.axis(size),) for column, size in zip(columns, _share_slots(columns), strict=True)]
         varying = [column for column in columns if column.counts.height > 1]
         if len(varying) > _PAIRED_COLUMNS:
@@ -118,7 +118,7 @@ def has_many_levels(term: Term) -> bool:
     return len(term) == 1 and isinstance(term[0], Levels) and len(term[0]) > _KNOTS
 
 
-def _share_slots(columns: list[Census]) -> list[int]:
+def _share_slots(columns: list[Frequencies]) -> list[int]:
     """How many slots each column gets: what it wants, or an equal share of what the smaller ones leave."""
     wanted = [min(column.counts.height, _KNOTS) if column.numeric else column.counts.height for column in columns]
     left = _MAIN_SLOTS

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.linalg import blas, lapack
 
 from foretell.episodes.episodes import Episodes
 from foretell.errors import SolveError
@@ -79,7 +80,7 @@ def fit_linear(
     return LinearModel(basis, weights, value_bounds(log, discount)), choice
 
 
-class _Sums(NamedTuple):
+class _Equations(NamedTuple):
     """G; and for each λ, G − B and b."""
 
     gram: Floats
@@ -95,7 +96,7 @@ class _Folds:
         shares = [share for share in fold_weights(log) if share[log.lengths + log.finished > 1].any()]
         report("Summing features")
         self.sums = in_threads(partial(_sum_fold, log, basis, discount, lambdas), shares)
-        self.total = _Sums(*(sum(parts[1:], parts[0]) for parts in zip(*self.sums, strict=True)))
+        self.total = _Equations(*(sum(parts[1:], parts[0]) for parts in zip(*self.sums, strict=True)))
         self.precisions = basis.precisions(self.total.gram[0] / self.total.gram[0, 0])
         self.kinds = [
             "pairs" if len(term) == 2 else "many levels" if has_many_levels(term) else "columns" for term in basis.terms
@@ -104,28 +105,28 @@ class _Folds:
         self.pilot = self.solve(Choice(1.0, dict.fromkeys(self.kinds, 1.0), False))
         self.targets = [each.vectors[-1] + (each.gram - each.matrices[-1]) @ self.pilot for each in self.sums]
 
-    def solve(self, choice: Choice, without: _Sums | None = None) -> Floats:
+    def solve(self, choice: Choice, without: _Equations | None = None) -> Floats:
         """The weights, from all folds or all but one; NaN where there is no solution."""
         k = self.lambdas.index(choice.lambda_)
         matrix = self.total.matrices[k] - (0 if without is None else without.matrices[k])
         vector = self.total.vectors[k] - (0 if without is None else without.vectors[k])
         for kind, precision, (start, stop) in zip(self.kinds, self.precisions, pairwise(self.starts), strict=True):
             matrix[start:stop, start:stop] += choice.penalties[kind] * precision
-        try:
-            return np.linalg.solve(matrix, vector).astype(np.float64)
-        except np.linalg.LinAlgError:
-            return np.full(len(vector), np.nan)
+        # LAPACK factorises the transpose where it lies, in half the time that np.linalg.solve takes.
+        factors, pivots, singular = lapack.dgetrf(matrix.T, overwrite_a=True)
+        return np.full(len(vector), np.nan) if singular else np.asarray(lapack.dgetrs(factors, pivots, vector, 1)[0])
 
     def score(self, choice: Choice) -> float:
         """The held-out squared error, less that of the pilot: a large mean return would otherwise drown it."""
         error = 0.0
         for fold, target in zip(self.sums, self.targets, strict=True):
             change = self.solve(choice, fold) - self.pilot
-            error += change @ (fold.gram @ (change + 2 * self.pilot) - 2 * target)
+            # NumPy has a BLAS of its own, whose idle threads would take the cores from SciPy's.
+            error += change @ (blas.dsymv(1.0, fold.gram.T, change + 2 * self.pilot) - 2 * target)
         return error if np.isfinite(error) else np.inf
 
 
-def _sum_fold(log: Episodes, basis: Basis, discount: float, lambdas: list[float], shares: Floats) -> _Sums:
+def _sum_fold(log: Episodes, basis: Basis, discount: float, lambdas: list[float], shares: Floats) -> _Equations:
     size = basis.starts[-1]
     gram, vectors = np.zeros((size, size)), np.zeros((len(lambdas), size))
     bootstraps = np.zeros((len(lambdas), size, size))
@@ -141,7 +142,7 @@ def _sum_fold(log: Episodes, basis: Basis, discount: float, lambdas: list[float]
             )
             earned = visits * row_returns(part, discount, lambda_)
             vectors[k] += np.bincount(columns.ravel(), (values * earned[:, None]).ravel(), size)
-    return _Sums(gram, np.ascontiguousarray(gram - bootstraps.transpose(0, 2, 1)), vectors)
+    return _Equations(gram, np.subtract(gram, bootstraps.transpose(0, 2, 1), order="C"), vectors)
 
 
 def _chunks(log: Episodes, shares: Floats) -> Iterator[tuple[Episodes, Floats]]:

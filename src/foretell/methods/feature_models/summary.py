@@ -8,7 +8,7 @@ import polars as pl
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Floats
-from foretell.methods.feature_models.axes import Census, Knots, column_of
+from foretell.methods.feature_models.axes import Frequencies, Knots, column_of
 from foretell.methods.visits import visit_weights
 
 _RANGES = 10
@@ -22,7 +22,7 @@ def summarise(log: Episodes, predictions: Floats, returns: Floats) -> tuple[Labe
     weights, episodes = visit_weights(log), np.repeat(np.arange(len(log)), log.lengths)
     parts = []
     for name in log.features.columns:
-        names, ranks, slots = _groups(Census(log.features, name, weights), log.features)
+        names, ranks, slots = _groups(Frequencies(log.features, name, weights), log.features)
         visits = np.bincount(slots, weights, len(names))
         episode, slot = np.divmod(
             pl.Series((episodes * len(names) + slots)[weights > 0]).unique().to_numpy(), len(names)
@@ -41,15 +41,15 @@ def summarise(log: Episodes, predictions: Floats, returns: Floats) -> tuple[Labe
     return Labels(labels), table
 
 
-def _groups(census: Census, features: pl.DataFrame) -> tuple[list[str], Floats, np.ndarray]:
+def _groups(seen: Frequencies, features: pl.DataFrame) -> tuple[list[str], Floats, np.ndarray]:
     """The names of a column's groups, numbers that order them, and each row's group."""
-    axis = census.axis(_RANGES + 1 if census.numeric else _LEVELS)
+    axis = seen.axis(_RANGES + 1 if seen.numeric else _LEVELS)
     if not isinstance(axis, Knots):
         names = [level or _EMPTY for level in axis.levels]
         other = _OTHER if _OTHER not in names else f"({_OTHER})"
         return [*names, other], np.append(np.zeros(len(names)), np.inf), axis.place(features)[0]
     edges, texts = axis.knots, _shortest(axis.knots)
-    if census.counts.drop_nulls().height > len(edges):
+    if seen.counts.drop_nulls().height > len(edges):
         edges = edges[:-1]
         texts = [f"[{low}, {high}{']' if high == texts[-1] else ')'}" for low, high in pairwise(texts)]
     numbers = column_of(features, axis.name, numeric=True).to_numpy()
