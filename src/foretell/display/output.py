@@ -1,18 +1,13 @@
 """Any table, printed or written to a file."""
 
 import gzip
-import io
 import os
-from collections.abc import Iterable, Iterator
-from contextvars import copy_context
-from itertools import chain, repeat
+from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
 
 import polars as pl
-from polars.io.plugins import register_io_source
 
-from foretell.display.escaping import for_csv, for_json
+from foretell.display.formats import encoded, write_parquet
 from foretell.display.tables import ROWS_SHOWN, sheet_of
 from foretell.display.terminal import print_bytes, print_text
 from foretell.errors import InputError, quoted, suggestion
@@ -20,7 +15,6 @@ from foretell.writing import whole_file
 
 _PRINTED = ("table", "csv", "json")
 _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "jsonl", ".parquet": "parquet"}
-_ROWS_PER_CHUNK = 100_000
 
 
 def emit(frame: pl.DataFrame, format: str | None, path: Path | None) -> None:
@@ -34,16 +28,16 @@ def emit_batches(frames: Iterable[pl.DataFrame], format: str | None, path: Path 
     if chosen == "table":
         _print_table(frames)
     elif path is None or str(path) == "-":
-        print_bytes(_encoded(frames, chosen))
+        print_bytes(encoded(frames, chosen))
     else:
         with whole_file(path) as file:
             if chosen == "parquet":
-                _write_parquet(frames, file)
+                write_parquet(frames, file)
             elif Path(path).suffix.lower() == ".gz":
                 with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
-                    packed.writelines(_encoded(frames, chosen))
+                    packed.writelines(encoded(frames, chosen))
             else:
-                file.writelines(_encoded(frames, chosen))
+                file.writelines(encoded(frames, chosen))
 
 
 def check_destination(path: Path | None, format: str | None) -> str:
@@ -85,50 +79,3 @@ def _print_table(frames: Iterable[pl.DataFrame]) -> None:
         rows += frame.height
     if heads:
         print_text(sheet_of(pl.concat(heads, how="vertical_relaxed"), rows).for_terminal())
-
-
-def _encoded(frames: Iterable[pl.DataFrame], format: str) -> Iterator[bytes]:
-    chunks = (
-        frame.slice(start, _ROWS_PER_CHUNK)
-        for frame in frames
-        for start in range(0, frame.height or 1, _ROWS_PER_CHUNK)
-    )
-    if format in ("csv", "tsv"):
-        return _delimited(chunks, "," if format == "csv" else "\t")
-    lines = (for_json(chunk.write_ndjson()).encode() for chunk in chunks if chunk.height)
-    return lines if format == "jsonl" else _json_array(lines)
-
-
-def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[bytes]:
-    for number, frame in enumerate(frames):
-        for name, dtype in frame.schema.items():
-            if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
-                raise InputError(f"Column {quoted(name)} holds {dtype}, which CSV cannot. Write a .parquet file.")
-        # The header goes out as a row of data, so that it is made safe like one.
-        header = [pl.DataFrame([frame.columns], orient="row")] if number == 0 else []
-        for part in [*header, frame.with_columns(pl.selectors.duration().dt.to_string())]:
-            for_csv(part).write_csv(buffer := io.BytesIO(), separator=separator, include_header=False)
-            yield buffer.getvalue()
-
-
-def _json_array(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    opening = b"["
-    for lines in chunks:
-        yield opening + b"\n" + lines[:-1].replace(b"\n", b",\n")
-        opening = b","
-    yield b"[]\n" if opening == b"[" else b"\n]\n"
-
-
-def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    """Polars cannot append to a Parquet file, but it can draw the parts from Python as it writes."""
-    rest = iter(frames)
-    first = next(rest, pl.DataFrame())
-    # It draws them in a thread of its own, which would not know of the progress bar.
-    context = copy_context()
-    parts = chain([first], map(context.run, repeat(next), repeat(rest)))
-    source = register_io_source(lambda *_: parts, schema=first.schema, validate_schema=True)
-    try:
-        source.sink_parquet(file, compression_level=1)
-    except pl.exceptions.ComputeError as error:
-        # Polars reports a full disk as an error of its own.
-        raise OSError(str(error)) from error
