@@ -49,6 +49,7 @@ WRITERS: dict[str, Callable[[int, str], object]] = {
     "wide.parquet": lambda rows, path: frame(rows, states=rows // 10).write_parquet(path),
     "long.parquet": lambda rows, path: frame(rows, length=rows).write_parquet(path),
     "new.parquet": lambda rows, path: frame(rows)[rows // 2 :].write_parquet(path),
+    "few.parquet": lambda rows, path: frame(rows).slice(rows // 2, 100).write_parquet(path),
     "old.model": lambda rows, path: ft.fit(frame(rows)[: rows // 2]).save(path),
 }
 
@@ -89,6 +90,12 @@ WORK = [
         USUAL,
         lambda: ft.load("old.model").update("new.parquet").save("out.model"),
         "update old.model new.parquet --save out.model",
+    ),
+    (
+        "`update` with 100 rows",
+        USUAL,
+        lambda: ft.load("old.model").update("few.parquet").save("out.model"),
+        "update old.model few.parquet --save out.model",
     ),
 ]
 

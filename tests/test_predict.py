@@ -1,4 +1,5 @@
 import json
+from functools import partialmethod
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 import foretell as ft
 from foretell.cli.main import app
+from foretell.reading.tables.source import Tables
 from foretell.storage import shelf
 
 PAST = "episode,state,outcome 1,A,1 1,B,1 2,A,0 3,B,1 4,B,1 5,B,0"
@@ -114,3 +116,25 @@ def test_the_commands_need_no_reading_options(tmp_path):
     assert "1 row at or after an ending" in summary
     run("update", model, new)
     assert run("predict", model, old, "--open")[0] == [pytest.approx(2 / 3)]
+
+
+def test_an_order_whose_fractions_come_late_is_one_type_in_parquet(tmp_path, monkeypatch):
+    paths = [tmp_path / name for name in ("model", "first.csv", "second.csv", "out.parquet")]
+    paths[1].write_text("episode,step,state,reward\n1,0,A,1\n")
+    paths[2].write_text("episode,step,state,reward\n2,0.5,A,3\n")
+    ft.fit(paths[1:3], "mc").save(paths[0])
+    monkeypatch.setattr(Tables, "batches", partialmethod(Tables.batches, rows=1))
+    CliRunner().invoke(app, ["predict", *map(str, paths[:3]), "-o", str(paths[3])], catch_exceptions=False)
+    assert pl.read_parquet(paths[3]).select("step", "value").rows() == [(0, 2), (0.5, 2)]
+
+
+def test_the_command_takes_a_learner_of_states_but_not_one_of_vectors(tmp_path):
+    (log := tmp_path / "log.csv").write_text("state\nA\n")
+    learner = ft.learner("td", alpha=0.5)
+    learner.step("A", 4.0, None, terminated=True)
+    learner.save(model := tmp_path / "model")
+    command = ["predict", str(model), str(log), "--format", "json"]
+    assert json.loads(CliRunner().invoke(app, command).stdout)[0]["value"] == 2
+    ft.linear_learner("td", n_features=2, alpha=0.5).save(model)
+    with pytest.raises(ft.InputError, match="feature vectors"):
+        CliRunner().invoke(app, command, catch_exceptions=False)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from logs.inline import csv
 from polars.testing import assert_frame_equal
 
 import foretell as ft
@@ -93,6 +94,15 @@ def test_a_version_1_estimate_opens_and_takes_new_rows():
     assert old.table.filter(page="pricing")["visits"].item() == 31
     whole = ft.fit(SAVED / "funnel.csv", episode="user", state="page", reaches="paid", ends="left")
     assert_frame_equal(old.update(SAVED / "funnel.csv").table, whole.table, rel_tol=1e-9, abs_tol=1e-9)
+
+
+def test_the_hashes_are_those_of_version_1(tmp_path):
+    log = csv("episode,step,state,reward,done,arm é,0,A,-0.0,,x é,1,B,2.5,true,x 7,0,A,,false,y")
+    ft.fit(log, finished="done", by="arm").save(tmp_path / "model")
+    ledger = ft.load(tmp_path / "model").ledger
+    assert ledger.digests == (12121281582527145749,)
+    assert ledger.settled.rows() == [(7936488146098753722, 3107206298740265548, None, [822888062, 491696578])]
+    assert ledger.rows.select("key", "check").rows() == [(13302734068903788416, 2413270459596406249)]
 
 
 def test_a_version_1_model_of_features_opens():

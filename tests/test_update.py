@@ -8,6 +8,7 @@ from polars.testing import assert_frame_equal
 
 import foretell as ft
 from foretell.storage import ledger
+from foretell.storage.twins import Twins
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +124,44 @@ def test_a_row_past_the_limit_of_prints_is_refused_not_counted_again(monkeypatch
         estimate.update(csv(head + "1,0,A,1,1 3,0,A,5,1"))
 
 
+def test_a_row_of_totals_does_not_come_back_as_an_episode():
+    head = "episode,step,state,reward "
+    estimate = ft.fit(csv(head + "1,0,A,1 Total,0,A,100 2,0,A,3"), "mc")
+    assert estimate.update(csv(head + "3,0,A,5"))["A"] == 3
+    assert estimate.update(csv(head + "2,0,A,3 Total,0,A,109 3,0,A,5"))["A"] == 3
+
+
+def test_a_later_export_may_fill_in_a_label_and_leaves_the_old_model_as_it_was():
+    head = "episode,step,state,reward,done,arm "
+    estimate = ft.fit(csv(head + "1,0,A,1,1,x 2,0,A,,0,y"), "mc", finished="done", by="arm").update(
+        csv(head + "1,0,A,1,1,x")
+    )
+    before = estimate.ledger.rows.rows()
+    assert estimate.update(csv(head + "2,0,A,4,1,"))["y", "A"] == 4
+    assert estimate.ledger.rows.rows() == before
+
+
+def test_states_that_were_numbers_may_come_as_text():
+    estimate = ft.fit(pl.DataFrame({"episode": [1, 2], "step": 0, "state": [7, 8], "reward": [1.0, 5.0]}), "mc")
+    updated = estimate.update(csv("episode,step,state,reward 1,0,7,1 3,0,7,3 4,0,x,9"))
+    assert updated.table.select("state", "value").rows() == [("7", 2), ("8", 5), ("x", 9)]
+
+
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_twins_are_those_of_a_plain_search(interleaved):
+    rng = np.random.default_rng(0)
+    owners = rng.integers(0, 30, 600) ** 2 // 30
+    owners = owners if interleaved else np.sort(owners)
+    # Hashes that agree in their low bits all look for the same slot.
+    hashes = rng.integers(0, 12, 600).astype(np.uint64) << np.uint64(40)
+    offsets = np.append(0, np.bincount(owners).cumsum())
+    twins = Twins.of(hashes, offsets, owners.argsort(kind="stable") if interleaved else None)
+    for row in range(600):
+        before = [at for at in range(row) if (owners[at], hashes[at]) == (owners[row], hashes[row])]
+        assert twins.earlier[row] == len(before)
+        assert not before or twins.firsts[row] == before[0]
+
+
 def test_files_that_number_their_own_episodes():
     first, second = "episode,state,reward 0,A,1 1,A,2", "episode,state,reward 0,A,6"
     estimate = ft.fit(csv(first), ids_per_file=True).update(csv(second)).update(csv(first))
@@ -166,3 +205,19 @@ def test_a_streamed_log_updates_and_predicts_as_one_in_memory(log, reading, tmp_
     assert not isinstance(streamed.log, ft.Episodes)
     assert_frame_equal(streamed.predict(path), predicted)
     assert_same(reloaded(streamed, tmp_path).update(days(log, 28, 99)), updated)
+
+
+def test_a_streamed_log_that_has_grown_since_the_fit_is_not_saved(log, tmp_path, monkeypatch):
+    monkeypatch.setattr("foretell.reading.streaming.opening.ROWS_IN_MEMORY", 0)
+    log = log.sort("episode", "n")
+    log[:200].write_csv(path := tmp_path / "log.csv")
+    estimate = ft.fit(path, reward="gain")
+    log[:300].write_csv(path)
+    with pytest.raises(ft.InputError, match="changed"):
+        estimate.save(tmp_path / "model")
+
+
+def test_a_model_of_some_of_the_episodes_that_were_read_is_refused():
+    episodes = ft.read(csv("episode,state,reward 1,A,0 2,A,1"))
+    with pytest.raises(ft.InputError, match="a part of the episodes"):
+        ft.fit(episodes.take(np.array([0]))).update(csv("episode,state,reward 3,A,1"))

@@ -98,8 +98,8 @@ class Estimate(Result):
         from foretell.storage.ledger import ledger_of
         from foretell.storage.results import result_tree
 
-        ledger = self.ledger if self.ledger is not None or self.log is None else ledger_of(self, self.log)
-        write_archive(path, "estimate", {**result_tree(self), "ledger": None if ledger is None else ledger.snapshot()})
+        ledger = self.ledger or ledger_of(self, self.log)
+        write_archive(path, "estimate", {**result_tree(self), "ledger": ledger and ledger.snapshot()})
 
     @cached_property
     def _sample(self) -> Episodes | None:

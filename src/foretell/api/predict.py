@@ -140,14 +140,17 @@ class Prediction:
         """The columns of a text file that are known to hold numbers. Any other might be codes, such as 007."""
         if self._left_out:
             return {}
-        dates, sample = self._tables.date_columns(), self._tables.sample
-        return {
-            column.name: column._replace(kind=Kind.NUMBER) if key == "order" and self._order_has_fractions else column
-            for key, column in self._plan.wanted.items()
+        wanted = dict(self._plan.wanted)
+        if self._order_has_fractions:  # or a part that has none would come as integers
+            wanted["order"] = wanted["order"]._replace(kind=Kind.NUMBER)
+        numeric = {
+            column.name: column
+            for key, column in wanted.items()
             if (column.kind in (Kind.NUMBER, Kind.ORDER) or key == "reward")
-            and column.name not in dates
-            and sample[column.name].dtype == pl.String
+            and self._tables.sample.schema[column.name] == pl.String
         }
+        dates = self._tables.date_columns(numeric)
+        return {name: column for name, column in numeric.items() if name not in dates}
 
 
 def _options(result: Result, reading: dict[str, Any]) -> Options:

@@ -30,31 +30,29 @@ def update(estimate: Estimate, source: Any, **reading: Any) -> Estimate:
     ledger = _ledger(estimate)
     loaded = _new_rows(estimate.origin, source, reading)
     plan = _as_of_now(loaded.plan, loaded.rest, ledger)
-    new, overlap = Keyed.of(replace(loaded, plan=plan)), Overlap(ledger, plan)
+    new, overlap = Keyed.of(replace(loaded, plan=plan)), Overlap(ledger)
     pool = overlap.merged(new)
     added = pool.frame[ledger.rows.height :]
+    # The pool has taken over the ledger's rows.
     ledger = replace(ledger.with_digests(new).with_newest(added), rows=pl.DataFrame())
     ledger, others = ledger.with_episodes(pool, tallying(estimate.method, estimate.settings), REVIVABLE_ROWS)
-
-    ignored = overlap.after_ending
-    note = f"Added {counted(added.height, 'new row')}; skipped {overlap.repeated:,} that the model had seen"
-    note += f" and {ignored:,} after an ending." if ignored else "."
     # An ending that the first log had need not occur again.
-    met = frozenset(plan.options.targets + plan.options.ends)
-    census = others.census + Census(ledger.counts, met)
-    origin = conclude(plan, census, (note, *loaded.rest.notes))
+    settled = Census(ledger.counts, met=frozenset(plan.options.targets + plan.options.ends))
+    origin = conclude(plan, others.census + settled, (_note(added.height, overlap), *loaded.rest.notes))
     values = fit_log(PartlySummed(ledger.tally, [others.episodes], origin), estimate.method, estimate.settings)
     return Estimate(values, origin, estimate.method, estimate.settings, ledger=ledger)
 
 
 def _ledger(estimate: Estimate) -> Ledger:
-    ledger = estimate.ledger or (None if estimate.log is None else ledger_of(estimate, estimate.log))
-    if ledger is None:
-        reason = (
-            why_not_updatable(estimate) or "it was fitted on a cluster, or to a part of the episodes that were read"
-        )
-        raise InputError(f"This model cannot take new rows: {reason}. Fit the old and new rows together instead.")
-    return ledger
+    if ledger := estimate.ledger or ledger_of(estimate, estimate.log):
+        return ledger
+    reason = why_not_updatable(estimate) or "it was fitted to a part of the episodes that were read"
+    raise InputError(f"This model cannot take new rows: {reason}. Fit the old and new rows together instead.")
+
+
+def _note(added: int, overlap: Overlap) -> str:
+    ignored = f" and {overlap.after_ending:,} after an ending" if overlap.after_ending else ""
+    return f"Added {counted(added, 'new row')}; skipped {overlap.repeated:,} that the model had seen{ignored}."
 
 
 def _new_rows(origin: Origin, source: Any, reading: dict[str, Any]) -> Loaded:
@@ -72,6 +70,7 @@ def _new_rows(origin: Origin, source: Any, reading: dict[str, Any]) -> Loaded:
 
 
 def _as_of_now(plan: Plan, rows: Rows, ledger: Ledger) -> Plan:
+    """The plan as of the latest time that the old rows or the new have reached, unless --as-of is given."""
     clock = plan.clock
     if clock is None or clock.key is None:
         return plan

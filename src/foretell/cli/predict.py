@@ -22,14 +22,14 @@ def predict(
     output: Output = None,
 ) -> None:
     """Give every row of a log its value, low, high and change. The model knows how to read the log."""
-    from foretell.api.load import load_estimate
+    from foretell.api.load import load_to_predict
     from foretell.api.predict import Prediction
     from foretell.display.output import check_destination, emit_batches
     from foretell.display.terminal import progress_bar, say
 
     keep_apart([model, *logs], output)
     as_text = check_destination(output, format_) in ("table", "csv", "tsv")
-    with Prediction(load_estimate(model), logs, open_, reading) as prediction:
+    with Prediction(load_to_predict(model), logs, open_, reading) as prediction:
         with progress_bar():
             prediction.score()
         for line in prediction.summary():

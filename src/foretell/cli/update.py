@@ -22,7 +22,6 @@ def update(
     """Fold new rows into a saved model. Rows that it has seen count once."""
     from foretell.api.estimate import Estimate
     from foretell.api.load import load
-    from foretell.api.update import update as updated
     from foretell.display.output import check_destination, check_writable
     from foretell.display.results import show
     from foretell.display.summary import summary
@@ -37,7 +36,7 @@ def update(
         raise InputError(f"{model} holds a learner. Load it with ft.load, and give its learn method the new episodes.")
     check_writable(save or model)
     with progress_bar():
-        estimate = updated(before, logs, **reading)
+        estimate = before.update(logs, **reading)
         estimate.save(save or model)
     for line in summary(estimate):
         say(line)

@@ -1,4 +1,4 @@
-"""The file of a saved model: a zip of JSON and NumPy arrays, written whole or not at all."""
+"""The file of a saved model: a zip of JSON, arrays and tables, written whole or not at all."""
 
 import io
 import json
@@ -18,14 +18,8 @@ from foretell.writing import whole_file
 FORMAT = "foretell model"
 VERSION = 1
 _HEADER = "model.json"
-_DAMAGE: tuple[type[Exception], ...] = (
-    zipfile.BadZipFile,
-    zlib.error,
-    pl.exceptions.PolarsError,
-    EOFError,
-    RuntimeError,
-)
-_DAMAGE += (AttributeError, LookupError, TypeError, ValueError)
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, pl.exceptions.PolarsError, EOFError, RuntimeError)
+_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 
 Tree = dict[str, Any]
 """Nested dicts with text keys, lists, tuples, JSON scalars, NumPy arrays of numbers, and Polars frames."""
@@ -38,8 +32,8 @@ def write_archive(path: str | os.PathLike[str], kind: str, tree: Tree) -> None:
         archive.writestr(_HEADER, json.dumps(header, allow_nan=False))
 
 
-def read_archive(path: str | os.PathLike[str]) -> tuple[str, Tree]:
-    """The kind of the model in a file, and its tree."""
+def read_archive(path: str | os.PathLike[str], skip: str | None = None) -> tuple[str, Tree]:
+    """The kind of the model in a file, and its tree, less any branch called `skip`."""
     with damage_reported(path), zipfile.ZipFile(path) as archive:
         header = json.loads(archive.read(_HEADER))
         if header["format"] != FORMAT:
@@ -49,6 +43,7 @@ def read_archive(path: str | os.PathLike[str]) -> tuple[str, Tree]:
                 f"{path} was saved by a newer foretell, in format version {header['version']}; "
                 f"this one reads up to version {VERSION}. Upgrade foretell."
             )
+        header["model"]["dict"].pop(skip, None)
         return header["kind"], _unpack(header["model"], archive)
 
 
@@ -61,7 +56,7 @@ def damage_reported(path: str | os.PathLike[str]) -> Iterator[None]:
         raise
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror or error}.") from error
-    except _DAMAGE as error:
+    except _UNREADABLE + _MISSHAPEN as error:
         raise InputError(f"{path} is damaged, or is not a foretell model ({error}). Fit it again.") from error
 
 

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NoReturn
 
 import numpy as np
 import polars as pl
 
 from foretell.episodes.keys import stable_keys
+from foretell.errors import InputError, quoted
 from foretell.kernels.compiling import Flags, Hashes, Indices, Offsets
 from foretell.reading.arranging import arranged
 from foretell.reading.assembly import Assembly, assemble
+from foretell.reading.clock import names_a_time
 from foretell.reading.coding import Coded
 from foretell.reading.intake import Loaded, take_in
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
 from foretell.reading.tables.columns import Kind
-from foretell.reading.tables.labels import encode, is_text
 from foretell.reading.tables.rows import FILE_STRIDE, Rows
 from foretell.storage.fingerprints import fingerprints
+from foretell.storage.stacking import as_enums, stacked
+from foretell.storage.twins import Twins
 
 EPISODE = ["key", "check"]
 """Two independent hashes of an id, which together stand for it. Only `key` depends on --ids-per-file."""
+REFIT = "Fit the whole log again."
 
 _CHECK_SEED = 0x243F6A8885A308D3
 
@@ -40,7 +45,8 @@ class Keyed:
     """The episode of each row."""
     episodes: pl.DataFrame
     """By first appearance: the columns of `EPISODE`, then those of the id, which are null where it is not known."""
-    _loaded: Loaded | None = field(default=None, repr=False)
+    _loaded: Loaded | None = None
+    """The same rows as they were read, which spares packing and grouping them again."""
 
     @classmethod
     def of(cls, loaded: Loaded) -> Keyed:
@@ -99,11 +105,27 @@ class Keyed:
         """A hash of each row's id, order value and state."""
         return self._hashed(filter(names_event, cell_keys(self.plan)))
 
+    @property
+    def timed(self) -> bool:
+        """Whether two rows of an episode may share an order value."""
+        return self.frame["order"].dtype.is_temporal() or names_a_time(self.plan.wanted["order"].name)
+
+    def twins(self, hashes: Hashes, files: Indices | None = None) -> Twins:
+        """The rows of an episode that share a hash; with `files`, those that also share a file."""
+        salted = hashes if files is None else hashes + files.astype(np.uint64)
+        return Twins.of(salted, self.grouped.offsets, self.grouped.index)
+
+    def refuse(self, row: int, reason: str) -> NoReturn:
+        """Raise an error about a row of an episode whose id is known."""
+        ids = self.episodes.drop(EPISODE).row(self.owners[row])[: len(self.plan.id_keys)]
+        raise InputError(f"{self.rows.place(row)}: episode {quoted(', '.join(ids))} {reason}")
+
     def assembled(self) -> Assembly:
         """The episodes as a fit makes them, and with the keys that it gives them."""
         loaded = self._loaded
         if loaded is None:
             plan = replace(self.plan, wanted=dict(self.rows.wanted))
+            # There are no ids to read, and the episodes are known already.
             without_ids = replace(plan, options=replace(plan.options, episode=()))
             loaded = replace(take_in([self.rows], without_ids, len(self)), plan=plan, grouped=self.grouped)
         made = assemble(arranged(loaded), loaded.plan)
@@ -136,12 +158,12 @@ class Keyed:
         places = later.places_in(self.episodes)
         fresh = places < 0
         places[fresh] = self.episodes.height + np.arange(np.count_nonzero(fresh))
-        episodes = pl.concat([self.episodes, later.episodes], how="diagonal")
         # Where both have an episode, the later rows know its id.
         chosen = np.arange(self.episodes.height + np.count_nonzero(fresh))
         chosen[places] = self.episodes.height + np.arange(len(places))
+        episodes = pl.concat([self.episodes, later.episodes], how="diagonal")[chosen]
         owners = np.concatenate([self.owners, places[later.owners]])
-        return Keyed(self.plan, stacked([self.frame, later.frame]), owners, episodes[chosen])
+        return Keyed(self.plan, stacked([self.frame, later.frame]), owners, episodes)
 
     def places_in(self, table: pl.DataFrame) -> Indices:
         """The row of each episode in a table that has the columns of `EPISODE`, or -1."""
@@ -169,26 +191,11 @@ def names_event(key: str) -> bool:
     return key == "order" or key.startswith("state")
 
 
-def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Frames end to end. Where any has a column of text, it becomes codes into the labels that are in use."""
-    for key in frames[0].columns:
-        if any(is_text(frame.schema[key]) for frame in frames):
-            columns = _as_enums([Coded(*encode(frame[key])) for frame in frames])
-            frames = [frame.with_columns(cells.alias(key)) for frame, cells in zip(frames, columns, strict=True)]
-    return pl.concat([frame.select(frames[0].columns) for frame in frames], how="vertical_relaxed")
-
-
-def _as_enums(columns: list[Coded]) -> list[pl.Series]:
-    labels = [column.values.cast(pl.String) for column in columns]
-    dtype = pl.Enum(pl.concat(labels).unique(maintain_order=True))
-    return [Coded(column.codes, text.cast(dtype)).cells() for column, text in zip(columns, labels, strict=True)]
-
-
 def _column(loaded: Loaded, key: str) -> pl.Series:
     cells = loaded.packed.get(key)
     if cells is None:
         return loaded.rest.frame[key]
     if isinstance(cells, Coded):
-        return _as_enums([cells])[0] if cells.values.dtype == pl.String else cells.cells()
+        return as_enums([cells])[0] if cells.values.dtype == pl.String else cells.cells()
     numbers = pl.Series(cells, nan_to_null=True)
     return numbers.cast(pl.Boolean) if loaded.plan.wanted[key].kind is Kind.FLAG else numbers

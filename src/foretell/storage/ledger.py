@@ -11,6 +11,7 @@ import polars as pl
 
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags
 from foretell.methods import chains
 from foretell.methods.result import Result
@@ -20,7 +21,8 @@ from foretell.reading.intake import Loaded, take_in
 from foretell.reading.streaming.log import BatchedLog
 from foretell.solving.tally import Tally, Tallying
 from foretell.storage.archive import Tree
-from foretell.storage.keyed import EPISODE, Keyed, stacked
+from foretell.storage.keyed import EPISODE, Keyed
+from foretell.storage.stacking import stacked
 from foretell.storage.twins import Twins
 
 REVIVABLE_ROWS = 2_000_000
@@ -71,22 +73,25 @@ class Ledger:
         return replace(self, newest=(newest, int(np.count_nonzero(order == newest)) + count * (newest == before)))
 
     def with_episodes(self, keyed: Keyed, tallying: Tallying, revivable: int) -> tuple[Ledger, Assembly]:
-        """The ledger with more whole episodes, and those of them that are not settled."""
+        """The ledger with more whole episodes, and those of them whose rows it keeps."""
         made = keyed.assembled()
-        staying = _staying(keyed, made, revivable)
+        staying, settling = _parted(keyed, made, revivable)
         kept = keyed.among(staying)
         others = made if kept is keyed else kept.assembled()
-        rows = stacked([self.rows, kept.stored()] if self.rows.width else [kept.stored()])
-        ledger = replace(self, rows=rows, as_of=keyed.plan.clock.as_of if keyed.plan.clock else None)
-        if kept is keyed:
-            return ledger, others
-        episodes = _only(made.episodes, ~staying[keyed.owners_of(made.sequences)[made.kept]])
+        ledger = replace(
+            self,
+            counts=self.counts + (made.census.counts - others.census.counts),
+            rows=stacked([self.rows, kept.stored()] if self.rows.width else [kept.stored()]),
+            as_of=keyed.plan.clock.as_of if keyed.plan.clock else None,
+        )
+        return ledger._with_settled(keyed, made, settling, tallying) if settling.any() else ledger, others
+
+    def _with_settled(self, keyed: Keyed, made: Assembly, settling: Flags, tallying: Tallying) -> Ledger:
+        tally, episodes = self.tally, _only(made.episodes, settling[keyed.owners_of(made.sequences)[made.kept]])
         if len(episodes):
-            ledger = replace(ledger, tally=self.tally + tallying(episodes) if self.tally else tallying(episodes))
-        settled = _without_old_prints(pl.concat([self.settled, _entries(keyed, made).filter(~staying)]))
-        return replace(
-            ledger, counts=self.counts + (made.census.counts - others.census.counts), settled=settled
-        ), others
+            tally = tallying(episodes) if tally is None else tally + tallying(episodes)
+        settled = pl.concat([self.settled, _entries(keyed, made).filter(settling)])
+        return replace(self, tally=tally, settled=_without_old_prints(settled))
 
 
 def why_not_updatable(result: Result) -> str | None:
@@ -103,7 +108,7 @@ def why_not_updatable(result: Result) -> str | None:
     return None
 
 
-def ledger_of(result: Result, log: Log) -> Ledger | None:
+def ledger_of(result: Result, log: Log | None) -> Ledger | None:
     """The ledger of the log that `result` was fitted to, if the model can take new rows."""
     if why_not_updatable(result):
         return None
@@ -119,11 +124,17 @@ def ledger_of(result: Result, log: Log) -> Ledger | None:
         to_come -= len(keyed)
         ledger = ledger.with_digests(keyed).with_newest(keyed.frame)
         ledger, _ = ledger.with_episodes(keyed, tallying, REVIVABLE_ROWS - to_come)
+    if to_come:
+        raise InputError("The log has changed since it was fitted, and is too large to have been held. Fit it again.")
     return ledger
 
 
-def _staying(keyed: Keyed, made: Assembly, revivable: int) -> Flags:
-    """The episodes whose rows are kept: those that are open, and the latest that a further row would reopen."""
+def _parted(keyed: Keyed, made: Assembly, revivable: int) -> tuple[Flags, Flags]:
+    """Which episodes keep their rows, and which are settled.
+
+    Those that are open keep them, and so do the latest of those that a further row would reopen. A row of totals is
+    forgotten: without its id, it would pass for an episode.
+    """
     sequences, fates, clock = made.sequences, made.fates, keyed.plan.clock
     closed = fates.finished & (fates.ended | fates.flagged)
     assumed = ~closed & (fates.finished | (fates.lengths == 0))
@@ -132,9 +143,10 @@ def _staying(keyed: Keyed, made: Assembly, revivable: int) -> Flags:
     lasts = keyed.positions[sequences.loaded_rows(sequences.lasts[assumed])]
     latest_first = np.flatnonzero(assumed)[np.argsort(-lasts)]
     assumed[latest_first[sequences.lengths[latest_first].cumsum() <= revivable]] = False
-    staying = np.zeros(keyed.episodes.height, np.bool_)
-    staying[keyed.owners_of(sequences)[~(closed | assumed)]] = True
-    return staying
+    owners, (staying, totals) = keyed.owners_of(sequences), np.zeros((2, keyed.episodes.height), np.bool_)
+    staying[owners[~(closed | assumed)]] = True
+    totals[owners[sequences.totals]] = True
+    return staying & ~totals, ~staying & ~totals
 
 
 def _only(log: Episodes, chosen: Flags) -> Episodes:
@@ -168,6 +180,7 @@ def _entries(keyed: Keyed, made: Assembly) -> pl.DataFrame:
 
 
 def _without_old_prints(settled: pl.DataFrame) -> pl.DataFrame:
+    """The entries, with the prints of only the latest `PRINTED_ROWS` rows."""
     later = settled["prints"].list.len().cast(pl.Int64).fill_null(0).cum_sum(reverse=True)
     if not (old := int((later > PRINTED_ROWS).sum())):
         return settled
