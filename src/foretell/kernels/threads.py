@@ -1,8 +1,9 @@
 """Kernels run on all cores through plain threads; Numba's own `parallel=True` would kill a forked child."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 import numba
@@ -29,3 +30,13 @@ def in_threads(work: Callable[[Part], Result], parts: Sequence[Part], threads: i
         return [work(part) for part in parts]
     with ThreadPoolExecutor(count) as pool:
         return list(pool.map(work, parts))
+
+
+def one_ahead(parts: Iterable[Part]) -> Iterator[Part]:
+    """The same parts, none of which may be None. Each is made on another thread while the last is in use."""
+    fetch = partial(next, iter(parts), None)
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(fetch)
+        while (part := coming.result()) is not None:
+            coming = thread.submit(fetch)
+            yield part

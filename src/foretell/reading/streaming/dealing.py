@@ -35,7 +35,7 @@ def deal(rows: Rows, buckets: Indices, count: int) -> list[tuple[int, int, bytes
 
     def packed(bucket: int) -> tuple[int, int, bytes]:
         piece, file = frame[int(offsets[bucket]) : int(offsets[bucket + 1])], io.BytesIO()
-        piece.write_ipc_stream(file, compression="lz4")
+        piece.write_parquet(file, compression="lz4", statistics=False)
         return bucket, piece.height, file.getvalue()
 
     return in_threads(packed, np.flatnonzero(np.diff(offsets)).tolist())
@@ -43,11 +43,11 @@ def deal(rows: Rows, buckets: Indices, count: int) -> list[tuple[int, int, bytes
 
 def gather(pieces: Iterable[bytes], like: Rows) -> Rows:
     """Packed pieces as rows in file order. All but the rows themselves is as in `like`."""
-    frames = in_threads(pl.read_ipc_stream, list(pieces))
-    if not frames:
+    if not (scans := [pl.scan_parquet(piece) for piece in pieces]):
         return like
-    frame = pl.concat(frames, how="vertical_relaxed", rechunk=True)
-    if not frame[_POSITION].is_sorted():
-        frame = frame.sort(_POSITION)
+    frame = pl.concat(scans, how="vertical_relaxed").collect()
     positions: Offsets = frame[_POSITION].to_numpy()
+    if (positions[1:] < positions[:-1]).any():
+        order = positions.argsort(kind="stable")
+        frame, positions = frame[order], positions[order]
     return replace(like, frame=frame.drop(_POSITION), spans=[positions])

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from foretell import progress
 from foretell.episodes.log import Sums
+from foretell.kernels.threads import one_ahead
 from foretell.reading.plan import Plan
 from foretell.reading.streaming.runs import cut_at, find_cuts, without_ids
 from foretell.reading.streaming.spilling import Spilled
@@ -73,7 +74,7 @@ class LocalParts:
 
     def _reported(self, stage: str, batches: Iterable[Rows]) -> Iterator[Rows]:
         done = 0
-        for rows in batches:
+        for rows in one_ahead(batches):
             progress.report(stage, done, max(done, self._expected))
             done += len(rows)
             yield rows

@@ -1,5 +1,6 @@
 """Whole episodes from a log in which each is one run of rows. Nothing is written to disk."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -30,7 +31,7 @@ def find_cuts(batches: Iterable[Rows], plan: Plan) -> Offsets | None:
         new = keys[1:] if keys[0] == latest else keys
         latest = keys[-1]
         if len(new):
-            cuts.append(int(rows.positions[episodes.starts[-1]]))
+            cuts.append(rows.position(int(episodes.starts[-1])))
             seen.append(new)
             unchecked += len(new)
         if unchecked >= len(seen[0]):
@@ -51,8 +52,8 @@ def cut_at(batches: Iterable[Rows], cuts: Offsets) -> Iterator[Rows]:
     """The same rows, in batches that start at some of the positions `cuts`."""
 
     def last_cut(rows: Rows) -> int | None:
-        cut = cuts[cuts.searchsorted(rows.positions[-1], side="right") - 1]
-        return int(rows.positions.searchsorted(cut)) if cut >= rows.positions[0] else None
+        cut = cuts[cuts.searchsorted(rows.position(len(rows) - 1), side="right") - 1]
+        return bisect_left(range(len(rows)), cut, key=rows.position) if cut >= rows.position(0) else None
 
     return _recut(batches, last_cut)
 

@@ -62,6 +62,10 @@ class Rows:
                 part[:] = span
         return positions
 
+    def position(self, row: int) -> int:
+        """One of the `positions`, without making them all."""
+        return int(_cut(self.spans, row, row + 1)[0][0])
+
     @property
     def notes(self) -> tuple[str, ...]:
         """What was left out, in whole sentences."""
@@ -69,8 +73,8 @@ class Rows:
 
     def outline(self) -> Rows:
         """None of the rows, but all that a selection of them needs to know of the rest."""
-        ends = np.flatnonzero(np.diff(self.files(), prepend=-1, append=-1))
-        rims = self.rims or frozenset(self.positions[np.r_[ends[:-1], ends[1:] - 1]].tolist())
+        starts = np.unique(self.positions.searchsorted(np.arange(len(self.sources) + 1) * FILE_STRIDE))
+        rims = self.rims or frozenset(self.positions[np.r_[starts[:-1], starts[1:] - 1]].tolist())
         return replace(self, frame=pl.DataFrame(), spans=[], rims=rims)
 
     def run_on(self, before: Offsets, after: Offsets) -> Flags:
@@ -92,7 +96,7 @@ class Rows:
 
     def place(self, row: int) -> str:
         """Where a row is, such as `log.csv, row 14`."""
-        file, number = divmod(int(self.positions[row]), FILE_STRIDE)
+        file, number = divmod(self.position(row), FILE_STRIDE)
         return f"{self.sources[file]}, row {number}"
 
     def column_name(self, key: str) -> str:
