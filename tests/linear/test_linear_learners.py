@@ -203,7 +203,7 @@ def out_of_range():
         (lambda _: ft.linear_learner("td", 3, alpha=-1), "alpha must be"),
         (lambda _: ft.linear_learner("td", 3, initial=[1, 2]), "initial has 2"),
         (lambda _: ft.linear_learner("td", 0), "n_features"),
-        (lambda _: ft.linear_learner("lstd", 10**6), "10,000 for lstd"),
+        (lambda _: ft.linear_learner("lstd", 10**6), "for lstd .* 10,000"),
         (lambda _: ft.linear_learner("swift", 3).step([1, 0, 0], 0, [0, 1, 0], rho=2), "no importance ratios"),
         (lambda _: ft.gradient_learner("logistic", 3).step(np.ones(3), -1, terminated=True), "gives chances"),
         (lambda _: ft.gradient_learner(lambda w, x: w @ x, 1).step([1], 0, [1]), "a value and a gradient"),

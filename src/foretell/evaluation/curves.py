@@ -21,7 +21,7 @@ from foretell.kernels.compiling import Floats
 from foretell.methods.catalogue import check_options, method_named
 from foretell.methods.method import Settings
 from foretell.methods.ordered import rule_for
-from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import Rule
 from foretell.methods.tabular.small_chains import SmallChains
 from foretell.methods.tabular.td import td
@@ -31,7 +31,7 @@ from foretell.methods.tabular.td import td
 class Runs:
     """Independent runs of equally many episodes, laid end to end."""
 
-    rows: Rows
+    rows: EpisodeRows
     count: int
     labels: Labels
     """The states of the run that has most."""
@@ -45,7 +45,7 @@ class Runs:
             raise InputError(f"{count:,} runs of {len(log.labels):,} states are too many to learn at once.")
         first = np.arange(count, dtype=np.int32) * np.int32(len(log.labels))
         states = log.states + np.repeat(first, np.diff(log.offsets[:: len(log) // count]))
-        return cls(Rows.of(log)._replace(states=states, ids=None), count, log.labels)
+        return cls(EpisodeRows.of(log)._replace(states=states, ids=None), count, log.labels)
 
     @classmethod
     def gather(cls, logs: Sequence[Episodes]) -> Runs:
@@ -96,7 +96,7 @@ class Runs:
                 values[np.concatenate([rule.null() for rule, _ in learners])] = unvisited
             yield values.reshape(self.count, len(self.labels))
 
-    def _learners(self, method: str, settings: Settings) -> list[tuple[Rule, Rows]]:
+    def _learners(self, method: str, settings: Settings) -> list[tuple[Rule, EpisodeRows]]:
         """One rule for all the runs, or one for each if they would disturb one another."""
         rule, width = self._rule(method, settings), len(self.labels)
         if rule.acyclic:

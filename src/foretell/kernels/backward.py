@@ -2,17 +2,19 @@
 
 Counts are raised as the pass reaches each step: raising them all first would be wrong on cycles. `edges` numbers the
 steps between states in the order in which the pass meets them. docs/cycles.md derives the updates.
+Indices are cast to unsigned, which spares Numba a test for a negative one.
 """
 
 import numpy as np
 
-from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel
+from foretell.kernels.compiling import Flags, Floats, Indices, Offsets, inlined, kernel, kernel_with
 from foretell.kernels.rows import RowArrays
-from foretell.kernels.traces import fused
 
 # The columns of a table with one row per state, and of one with a row per edge i → j.
 VALUE, VISITS, DIVISOR = range(3)
 COUNT, STORED = range(2)
+
+_fused = kernel_with(fastmath={"contract"})
 
 
 @kernel
@@ -33,7 +35,7 @@ def backward_td(rows: RowArrays, table: Floats, discount: float, alpha: float, d
     return peak
 
 
-@fused
+@_fused
 def td_nn(rows: RowArrays, edges: Indices, table: Floats, edge_table: Floats, discount: float) -> None:
     """TD(n/n): Δ_i = (r + γV_j − V_i) / n_i + γ (n_ij / n_i) Δ_j, with V_j from before its update."""
     states, rewards, starts, stops, finished = rows
@@ -46,14 +48,13 @@ def td_nn(rows: RowArrays, edges: Indices, table: Floats, edge_table: Floats, di
             i = np.uint32(states[np.uint64(row)])
             count = 0.0
             if row + 1 < stop or not finished[episode]:
-                count = edge_table[np.uint32(edges[np.uint64(position)]), COUNT] + 1.0
-                edge_table[np.uint32(edges[np.uint64(position)]), COUNT] = count
+                edge = np.uint32(edges[np.uint64(position)])
+                edge_table[edge, COUNT] = count = edge_table[edge, COUNT] + 1.0
                 position += 1
             table[i, VISITS] += 1.0
             step = 1.0 / table[i, VISITS]
-            change = (
-                rewards[np.uint64(row)] + discount * ahead - table[i, VALUE]
-            ) * step + discount * count * step * change
+            error = rewards[np.uint64(row)] + discount * ahead - table[i, VALUE]
+            change = error * step + discount * count * step * change
             ahead = table[i, VALUE]
             table[i, VALUE] += change
 
@@ -67,7 +68,7 @@ def _refresh(table: Floats, edge_table: Floats, keys: Offsets, edge: np.uint64, 
     edge_table[edge, STORED] = ahead
 
 
-@fused
+@_fused
 def corrected_td(
     rows: RowArrays,
     edges: Indices,

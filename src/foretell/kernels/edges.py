@@ -11,9 +11,8 @@ def step_keys(states: Indices, starts: Offsets, stops: Offsets, finished: Flags,
     count = 0
     for episode in range(len(starts)):
         for row in range(stops[episode] - 1 - finished[episode], starts[episode] - 1, -1):
-            keys[np.uint64(count)] = np.int64(np.uint32(states[np.uint64(row)])) << 32 | np.uint32(
-                states[np.uint64(row + 1)]
-            )
+            i, j = np.uint32(states[np.uint64(row)]), np.uint32(states[np.uint64(row + 1)])
+            keys[np.uint64(count)] = np.int64(i) << 32 | j
             count += 1
     return count
 

@@ -19,8 +19,8 @@ from foretell.kernels.linear_steps import (
     RUNAWAY,
     SCALE,
     TERMINATED,
+    Dense,
     Endings,
-    Rows,
     vectorised,
 )
 
@@ -29,7 +29,14 @@ BETA, XI = range(OWN, OWN + 2)
 
 @vectorised
 def step(
-    vectors: Floats, scalars: Floats, x: Rows, next_x: Rows, reward: float, discount: float, rho: float, ending: int
+    vectors: Floats,
+    scalars: Floats,
+    x: Dense,
+    next_x: Dense,
+    reward: float,
+    discount: float,
+    rho: float,
+    ending: int,
 ) -> bool:
     """One transition between dense rows."""
     w, z, h = vectors[0], vectors[1], vectors[2]
@@ -56,7 +63,7 @@ def step(
 
 @vectorised
 def learn(
-    vectors: Floats, scalars: Floats, rows: Rows, rewards: Floats, discounts: Floats, rho: Floats, endings: Endings
+    vectors: Floats, scalars: Floats, rows: Dense, rewards: Floats, discounts: Floats, rho: Floats, endings: Endings
 ) -> int:
     """`step` along dense rows."""
     for t in range(len(endings)):

@@ -1,4 +1,4 @@
-"""TD(λ) under many constant step sizes at once, for sweeps. It is `traces._td_step` with a lane per step size.
+"""TD(λ) under many constant step sizes at once, for sweeps. It is traces.py with a lane per step size.
 
 The lanes share the episodes and λ, and so P and the list of active states. That leaves a loop over the lanes with no
 branch in it, which compiles to vector instructions.
@@ -6,8 +6,8 @@ branch in it, which compiles to vector instructions.
 
 import numpy as np
 
-from foretell.kernels.compiling import Floats, Indices, Offsets, inlined
-from foretell.kernels.traces import DUTCH, FAINT, FOLD_BELOW, REPLACING, fused
+from foretell.kernels.compiling import Floats, Indices, Offsets, inlined, kernel_with
+from foretell.kernels.traces import DUTCH, FAINT, FOLD_BELOW, REPLACING
 
 
 @inlined
@@ -27,7 +27,7 @@ def _fold(b: Floats, u: Floats, errors: Floats, recency: Floats, active: Offsets
     return kept
 
 
-@fused
+@kernel_with(fastmath={"contract"})
 def td_errors(
     states: Indices,
     rewards: Floats,

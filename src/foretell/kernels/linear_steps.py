@@ -6,7 +6,8 @@ A learner's state is `vectors`, whose first row holds the weights, and `scalars`
     learn(vectors, scalars, rows, rewards, discounts, rho, endings) -> the row whose step was refused, or -1
 
 A step is refused, and changes nothing, where a number is not finite or a value has run away. A termination has discount
-0. Cached kernels do not notice an edit to the constants here: clear the cache after one.
+0. A cached kernel does not notice an edit to another file. So each file has its own `learn`, however alike they are,
+and the cache must be cleared after an edit to the constants here.
 """
 
 from typing import Any
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from foretell.kernels.compiling import kernel_with
 
-Rows = NDArray[np.floating[Any]]
+Dense = NDArray[np.floating[Any]]
 Endings = NDArray[np.int8]
 
 GOES_ON, TRUNCATED, TERMINATED, CUT_OFF = range(4)

@@ -28,8 +28,8 @@ from foretell.kernels.linear_steps import (
     RUNAWAY,
     SCALE,
     TERMINATED,
+    Dense,
     Endings,
-    Rows,
     vectorised,
 )
 
@@ -65,7 +65,7 @@ def _coefficients(
 
 
 @vectorised
-def _look(w: Floats, z: Floats, x: Rows, next_x: Rows) -> tuple[float, float, float]:
+def _look(w: Floats, z: Floats, x: Dense, next_x: Dense) -> tuple[float, float, float]:
     """v, v' and z·x."""
     v = next_v = overlap = 0.0
     for i in range(len(w)):
@@ -76,7 +76,7 @@ def _look(w: Floats, z: Floats, x: Rows, next_x: Rows) -> tuple[float, float, fl
 
 
 @vectorised
-def _update(w: Floats, z: Floats, x: Rows, decay: float, gain: float, along: float, direct: float) -> None:
+def _update(w: Floats, z: Floats, x: Dense, decay: float, gain: float, along: float, direct: float) -> None:
     for i in range(len(w)):
         trace = decay * z[i] + gain * x[i]
         w[i] += along * trace + direct * x[i]
@@ -85,7 +85,7 @@ def _update(w: Floats, z: Floats, x: Rows, decay: float, gain: float, along: flo
 
 @vectorised
 def _update_and_look(
-    w: Floats, z: Floats, x: Rows, decay: float, gain: float, along: float, y: Rows, next_y: Rows
+    w: Floats, z: Floats, x: Dense, decay: float, gain: float, along: float, y: Dense, next_y: Dense
 ) -> tuple[float, float]:
     """The update, and the next step's v and v', in one pass: the sums are done while the next row is fetched."""
     v = next_v = 0.0
@@ -99,7 +99,14 @@ def _update_and_look(
 
 @vectorised
 def step(
-    vectors: Floats, scalars: Floats, x: Rows, next_x: Rows, reward: float, discount: float, rho: float, ending: int
+    vectors: Floats,
+    scalars: Floats,
+    x: Dense,
+    next_x: Dense,
+    reward: float,
+    discount: float,
+    rho: float,
+    ending: int,
 ) -> bool:
     """One transition between dense rows."""
     v, next_v, overlap = _look(vectors[0], vectors[1], x, next_x)
@@ -111,7 +118,7 @@ def step(
 
 @vectorised
 def learn(
-    vectors: Floats, scalars: Floats, rows: Rows, rewards: Floats, discounts: Floats, rho: Floats, endings: Endings
+    vectors: Floats, scalars: Floats, rows: Dense, rewards: Floats, discounts: Floats, rho: Floats, endings: Endings
 ) -> int:
     """The same steps along dense rows."""
     w, z, looked = vectors[0], vectors[1], False

@@ -26,8 +26,8 @@ from foretell.kernels.linear_steps import (
     RUNAWAY,
     SCALE,
     TERMINATED,
+    Dense,
     Endings,
-    Rows,
     vectorised,
 )
 
@@ -37,7 +37,14 @@ W, Z, P, Y, H, H_OLD, A = range(7)
 
 @vectorised
 def step(
-    vectors: Floats, scalars: Floats, x: Rows, next_x: Rows, reward: float, discount: float, rho: float, ending: int
+    vectors: Floats,
+    scalars: Floats,
+    x: Dense,
+    next_x: Dense,
+    reward: float,
+    discount: float,
+    rho: float,
+    ending: int,
 ) -> bool:
     """One transition between dense rows."""
     w, z, a = vectors[W], vectors[Z], vectors[A]
@@ -64,7 +71,14 @@ def step(
 
 @vectorised
 def _update(
-    vectors: Floats, scalars: Floats, x: Rows, next_x: Rows, error: float, tau: float, overlap: float, decay: float
+    vectors: Floats,
+    scalars: Floats,
+    x: Dense,
+    next_x: Dense,
+    error: float,
+    tau: float,
+    overlap: float,
+    decay: float,
 ) -> float:
     """Both halves of the step, feature by feature. Returns the new u."""
     eta, shift, next_shift = scalars[ETA], scalars[SHIFT], 0.0
@@ -93,7 +107,7 @@ def _update(
 
 @vectorised
 def learn(
-    vectors: Floats, scalars: Floats, rows: Rows, rewards: Floats, discounts: Floats, rho: Floats, endings: Endings
+    vectors: Floats, scalars: Floats, rows: Dense, rewards: Floats, discounts: Floats, rho: Floats, endings: Endings
 ) -> int:
     """`step` along dense rows."""
     for t in range(len(endings)):

@@ -31,9 +31,9 @@ END = -1
 FOLD_BELOW = 1e-4
 FAINT = 1e-20
 
-fused = kernel_with(fastmath={"contract"})
 _lean = kernel_with(fastmath={"contract"}, _nrt=False)
 _brief = kernel_with(fastmath={"contract"}, _nrt=False, nogil=False)
+"""For a kernel that is done sooner than the interpreter's lock could be released and taken again."""
 
 Settings = tuple[float, float, float, float, int]
 """γ, λ, alpha, decay, and the kind of trace."""

@@ -1,6 +1,5 @@
 """Values for a log whose rows are described by features instead of one state."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
 from foretell.errors import InputError, check_fraction, quoted, suggestion
+from foretell.methods.checks import check_number
 from foretell.methods.feature_models.axes import Levels
 from foretell.methods.feature_models.penalised import Choice, LinearModel, fit_linear
 from foretell.methods.feature_models.regressors import RegressorModel, fit_regressor
@@ -74,13 +74,11 @@ def _checked_options(options: dict[str, Any]) -> tuple[Any, float | None, float 
         raise InputError(
             f'model must be "linear", "boosted" or a scikit-learn regressor such as Ridge(), not {model!r}.'
         )
-    if penalty is not None and not (isinstance(penalty, Real) and 0 <= float(penalty) < np.inf):
-        raise InputError(f"penalty must be a number, at least 0, not {penalty!r}.")
     return (
         model,
         None if lambda_ is None else check_fraction("lambda_", lambda_),
         # The basis is redundant, so some penalty is needed to settle its weights.
-        None if penalty is None else max(float(penalty), 1e-8),
+        None if penalty is None else max(check_number("penalty", penalty, least=0), 1e-8),
     )
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from inspect import Parameter, signature
 
 import numpy as np
 
 from foretell.episodes.log import Log
 from foretell.methods.chains import transitions_of
+from foretell.methods.checks import options_of
 from foretell.methods.method import Method, Settings
 from foretell.methods.tabular.backward import Corrected, Refreshed, TD1n, TDnn, btd
 from foretell.methods.tabular.least_squares import lstd
@@ -65,10 +65,6 @@ def _with_graph(values: Values, tally: Tally) -> Values:
     return replace(values, value=clipped, bounds=(low, high))
 
 
-def _options(rule: Callable[..., Rule]) -> tuple[str, ...]:
-    return tuple(name for name, each in signature(rule).parameters.items() if each.kind is Parameter.KEYWORD_ONLY)
-
-
 METHODS = tuple(
-    Method(name, partial(fit_in_order, name), _options(rule), ordered=name != "lstd") for name, rule in RULES.items()
+    Method(name, partial(fit_in_order, name), options_of(rule), ordered=name != "lstd") for name, rule in RULES.items()
 )

@@ -111,7 +111,7 @@ def vtrace(
     return targets
 
 
-class _Steps(NamedTuple):
+class _Rollout(NamedTuple):
     """Contiguous arrays of one shape and one precision."""
 
     rewards: Reals
@@ -122,7 +122,7 @@ class _Steps(NamedTuple):
     rho: Reals | None = None
 
 
-def _checked(rewards: Any, next_values: Any, terminated: Any, truncated: Any, **more: Any) -> _Steps:
+def _checked(rewards: Any, next_values: Any, terminated: Any, truncated: Any, **more: Any) -> _Rollout:
     given = {"rewards": _array("rewards", rewards)}
     shape = given["rewards"].shape
     if not shape:
@@ -131,7 +131,7 @@ def _checked(rewards: Any, next_values: Any, terminated: Any, truncated: Any, **
     precisions = {array.itemsize for array in given.values() if array.dtype.kind == "f"}
     dtype = np.float32 if max(precisions, default=8) <= 4 else np.float64
     reals = {name: np.ascontiguousarray(array, dtype) for name, array in given.items()}
-    return _Steps(
+    return _Rollout(
         terminated=_endings("terminated", terminated, shape), truncated=_endings("truncated", truncated, shape), **reals
     )
 
@@ -159,13 +159,13 @@ def _endings(name: str, given: Any, shape: tuple[int, ...]) -> Flags:
     )
 
 
-def _scan(steps: _Steps, discount: float, lambda_: float, rho_bar: float = 1.0, c_bar: float = 1.0) -> Reals:
+def _scan(steps: _Rollout, discount: float, lambda_: float, rho_bar: float = 1.0, c_bar: float = 1.0) -> Reals:
     """Run the recursion that the arrays in `steps` call for."""
     discount, lambda_ = check_fraction("discount", discount), check_fraction("lambda_", lambda_)
     out = np.empty(steps.rewards.shape, steps.rewards.dtype)
     if not out.size:
         return out
-    flat = _Steps._make([None if array is None else array.ravel() for array in steps])
+    flat = _Rollout._make([None if array is None else array.ravel() for array in steps])
     width = out.size // len(out)
     spare = np.empty(width if width > 1 else min(BLOCK, out.size), out.dtype)
     if not scan(*flat, out.ravel(), width, spare, discount, lambda_, float(rho_bar), float(c_bar)):
@@ -173,7 +173,7 @@ def _scan(steps: _Steps, discount: float, lambda_: float, rho_bar: float = 1.0, 
     return out
 
 
-def _explain(steps: _Steps) -> None:
+def _explain(steps: _Rollout) -> None:
     """Name the number that spoilt a result."""
     used = {
         "rewards": steps.rewards,

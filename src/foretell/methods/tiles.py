@@ -1,7 +1,6 @@
 """Tile coding: continuous observations as sparse features."""
 
 from math import prod
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from foretell.episodes.arrays import finite_numbers
 from foretell.errors import InputError
 from foretell.kernels.tiles import find_tiles
 from foretell.methods.linear.steps import checked_rows, require_finite
+from foretell.tasks.checks import whole_number
 
 _MOST_FEATURES = 100_000_000
 
@@ -33,12 +33,12 @@ class TileCoder:
         tiles = list(tiles) if np.ndim(tiles) else [tiles] * len(widths)
         if len(tiles) != len(widths):
             raise InputError(f"tiles has {len(tiles)} entries, but the box has {len(widths)} axes.")
-        self._tiles = np.array([_count("tiles", each) for each in tiles], np.int64)
+        self._tiles = np.array([whole_number("tiles", each, 1, _MOST_FEATURES) for each in tiles], np.int64)
         self._scales = self._tiles / widths
-        self.tilings = _count("tilings", tilings)
+        self.tilings = whole_number("tilings", tilings, 1, _MOST_FEATURES)
         # A shifted grid needs one more tile along each axis to cover the box.
         needed = self.tilings * prod(int(each) + 1 for each in self._tiles)
-        self.n_features = needed if n_features is None else _count("n_features", n_features)
+        self.n_features = needed if n_features is None else whole_number("n_features", n_features, 1, _MOST_FEATURES)
         if self.n_features > _MOST_FEATURES:
             raise InputError(
                 f"These grids have over {_MOST_FEATURES:,} tiles. Use fewer, or hash them with n_features=."
@@ -60,9 +60,3 @@ class TileCoder:
         find_tiles(places, self._tiles, self._shifts, self.n_features if self._hashed else 0, columns)
         starts = np.arange(0, len(columns) + 1, self.tilings, dtype=sparse.get_index_dtype(maxval=len(columns)))
         return sparse.csr_array((np.ones(len(columns)), columns, starts), (*given.shape[:-1], self.n_features))
-
-
-def _count(name: str, value: Any) -> int:
-    if not (isinstance(value, Integral) and 1 <= int(value) <= _MOST_FEATURES):
-        raise InputError(f"{name} must be a whole number from 1 to {_MOST_FEATURES:,}, not {value!r}.")
-    return int(value)

@@ -27,6 +27,8 @@ _MOST_STEPS = 1_000
 
 def ordered_solver(moves: csr_array, acyclic: bool) -> Solver:
     """For states sorted so that each leads only to earlier ones, or round small loops: no fill-in to speak of."""
+    if not moves.nnz:
+        return lambda sides, _: sides
     if not acyclic:
         return _factorised(moves, "NATURAL")
     matrix = eye_array(moves.shape[0], format="csr") - moves

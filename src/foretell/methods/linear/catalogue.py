@@ -1,9 +1,9 @@
 """The learners on arrays of features, by name."""
 
-import inspect
 from typing import Any
 
 from foretell.errors import InputError, quoted, suggestion
+from foretell.methods.checks import options_of
 from foretell.methods.linear.gradient import Logistic
 from foretell.methods.linear.gtd import GTD
 from foretell.methods.linear.learner import ArrayLearner
@@ -26,7 +26,7 @@ def named(kinds: Kinds, name: str, what: str) -> type[ArrayLearner]:
 
 def build(kind: type[ArrayLearner], *arguments: Any, **options: Any) -> ArrayLearner:
     """A new learner, if it has all these options."""
-    known = [each.name for each in inspect.signature(kind).parameters.values() if each.kind is each.KEYWORD_ONLY]
+    known = options_of(kind)
     for name in options:
         if name not in known:
             raise InputError(f"{kind.name} has no option {quoted(name)}. {suggestion(name, known)}")

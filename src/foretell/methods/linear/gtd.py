@@ -4,8 +4,8 @@ from typing import Any
 
 from foretell.errors import InputError
 from foretell.kernels import gtd as kernels
+from foretell.methods.checks import check_number
 from foretell.methods.linear.learner import ArrayLearner
-from foretell.methods.linear.steps import check_size
 
 
 class GTD(ArrayLearner):
@@ -18,7 +18,7 @@ class GTD(ArrayLearner):
         lambda_: float = 0.0, discount: float = 1.0, initial: Any = 0.0,
     ) -> None:  # fmt: skip
         super().__init__(n_features, 3, discount, lambda_, alpha, initial)
-        beta, xi = check_size("beta", alpha if beta is None else beta), check_size("xi", xi)
+        beta, xi = check_number("beta", alpha if beta is None else beta, least=0), check_number("xi", xi, least=0)
         if beta * xi > 2:
             raise InputError(f"beta × xi is {beta * xi:g}, and above 2 the second weights always diverge. Lower one.")
         self.scalars[[kernels.BETA, kernels.XI]] = beta, xi

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,11 +11,11 @@ from foretell.episodes.arrays import finite_numbers
 from foretell.errors import DivergenceError, InputError, check_fraction
 from foretell.kernels.compiling import Flags, Floats
 from foretell.kernels.linear_steps import ALPHA, CARRIED, CUT_OFF, GOES_ON, LAMBDA, SCALE, TERMINATED, TRUNCATED
+from foretell.methods.checks import check_number
 from foretell.methods.linear.steps import (
     SparseRows,
     Steps,
     as_dense,
-    check_size,
     checked_rows,
     log_steps,
     numbers_in,
@@ -24,6 +23,7 @@ from foretell.methods.linear.steps import (
     row_count,
     single_step,
 )
+from foretell.tasks.checks import whole_number
 
 _SCALARS = 12
 _SMALL_TABLE = 50_000
@@ -47,7 +47,7 @@ class ArrayLearner:
         self.n_features = self.check_width(n_features)
         self.discount = check_fraction("discount", discount)
         self.scalars = np.zeros(_SCALARS)
-        self.scalars[[ALPHA, LAMBDA]] = check_size("alpha", alpha), check_fraction("lambda_", lambda_)
+        self.scalars[[ALPHA, LAMBDA]] = check_number("alpha", alpha, least=0), check_fraction("lambda_", lambda_)
         weights = self._initial_weights(initial)
         self.vectors = _aligned_zeros(vectors, len(weights))
         self.vectors[0] = weights
@@ -57,11 +57,7 @@ class ArrayLearner:
     @classmethod
     def check_width(cls, n_features: Any) -> int:
         """`n_features`, if this method can have that many."""
-        if isinstance(n_features, Integral) and 1 <= int(n_features) <= cls.most_features:
-            return int(n_features)
-        raise InputError(
-            f"n_features must be a whole number from 1 to {cls.most_features:,} for {cls.name}, not {n_features!r}."
-        )
+        return whole_number(f"n_features for {cls.name}", n_features, 1, cls.most_features)
 
     def step(
         self, x: Any, reward: float, next_x: Any = None, terminated: bool = False, truncated: bool = False,
@@ -145,7 +141,7 @@ class ArrayLearner:
 
     def _numbers(self, discount: Any, rho: Any) -> tuple[float, float]:
         discount, rho = self._or_defaults(discount, rho)
-        return check_fraction("discount", discount), check_size("rho", rho)
+        return check_fraction("discount", discount), check_number("rho", rho, least=0)
 
     def _run(self, steps: Steps) -> None:
         if self._initial_size:

@@ -9,8 +9,9 @@ from foretell.errors import SolveError
 from foretell.kernels.compiling import Floats
 from foretell.kernels.linear_lstd import trace_rows
 from foretell.kernels.linear_steps import CARRIED, CUT_OFF, GOES_ON, LAMBDA, OWN
+from foretell.methods.checks import check_number
 from foretell.methods.linear.learner import ArrayLearner
-from foretell.methods.linear.steps import Steps, check_size, require_finite
+from foretell.methods.linear.steps import Steps, require_finite
 
 _PENALTY = OWN
 _TRACE, _VECTOR, _SQUARES, _MATRIX = range(4)
@@ -24,7 +25,7 @@ class LSTD(ArrayLearner):
 
     def __init__(self, n_features: int, *, lambda_: float = 0.0, penalty: float = 0.0, discount: float = 1.0) -> None:
         super().__init__(n_features, _MATRIX + self.check_width(n_features), discount, lambda_)
-        self.scalars[_PENALTY] = check_size("penalty", penalty)
+        self.scalars[_PENALTY] = check_number("penalty", penalty, least=0)
         self._solved: Floats | None = None
 
     def resume(self, tree: dict[str, Any]) -> None:

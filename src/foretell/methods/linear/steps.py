@@ -13,7 +13,7 @@ from foretell.episodes.arrays import finite_numbers, flags, offsets_from_lengths
 from foretell.errors import InputError
 from foretell.kernels.compiling import Floats, Indices, Offsets
 from foretell.kernels.csr import points_inside
-from foretell.kernels.linear_steps import CUT_OFF, GOES_ON, TERMINATED, TRUNCATED, Endings, Rows
+from foretell.kernels.linear_steps import CUT_OFF, GOES_ON, TERMINATED, TRUNCATED, Dense, Endings
 
 
 class SparseRows(NamedTuple):
@@ -31,7 +31,7 @@ class SparseRows(NamedTuple):
 class Steps(NamedTuple):
     """Rows of features, and for each the step that leaves it."""
 
-    rows: Rows | SparseRows
+    rows: Dense | SparseRows
     rewards: Floats
     discounts: Floats
     rho: Floats
@@ -79,7 +79,7 @@ def single_step(x: Any, next_x: Any, width: int, reward: Any, discount: float, r
     return Steps(both, numbers[:2], numbers[2:4], numbers[4:], np.array([ending, CUT_OFF], np.int8))
 
 
-def checked_rows(name: str, given: Any, width: int, flat: bool = False) -> Rows | SparseRows:
+def checked_rows(name: str, given: Any, width: int, flat: bool = False) -> Dense | SparseRows:
     """A table of `width` columns; if `flat`, also a single row. Dense floats are neither copied nor read here."""
     table = given if sparse.issparse(given) else _dense(name, given)
     shape = table.shape
@@ -100,7 +100,7 @@ def checked_rows(name: str, given: Any, width: int, flat: bool = False) -> Rows 
     )
 
 
-def as_dense(rows: Rows | SparseRows, width: int) -> Rows:
+def as_dense(rows: Dense | SparseRows, width: int) -> Dense:
     """Rows as an array."""
     if not isinstance(rows, SparseRows):
         return rows
@@ -109,16 +109,16 @@ def as_dense(rows: Rows | SparseRows, width: int) -> Rows:
     return table
 
 
-def row_count(rows: Rows | SparseRows) -> int:
+def row_count(rows: Dense | SparseRows) -> int:
     return len(rows.starts) - 1 if isinstance(rows, SparseRows) else len(rows)
 
 
-def numbers_in(rows: Rows | SparseRows) -> Rows:
+def numbers_in(rows: Dense | SparseRows) -> Dense:
     """The numbers that the rows store."""
     return rows.values if isinstance(rows, SparseRows) else rows
 
 
-def require_finite(rows: Rows | SparseRows) -> None:
+def require_finite(rows: Dense | SparseRows) -> None:
     """Name the first feature that is not a finite number."""
     numbers = numbers_in(rows)
     if (finite := np.isfinite(numbers)).all():
@@ -131,14 +131,7 @@ def require_finite(rows: Rows | SparseRows) -> None:
     raise InputError(f"Feature {column} in row {row} is {numbers.flat[at]}, which is not a finite number.")
 
 
-def check_size(name: str, value: Any, positive: bool = False) -> float:
-    """`value` as a float, if it is finite and not negative; or, if `positive`, above 0."""
-    if isinstance(value, (float, Real)) and 0 <= float(value) < np.inf and not (positive and value == 0):
-        return float(value)
-    raise InputError(f"{name} must be a number {'above 0' if positive else 'of at least 0'}, not {value!r}.")
-
-
-def _dense(name: str, given: Any) -> Rows:
+def _dense(name: str, given: Any) -> Dense:
     try:
         single = getattr(given, "dtype", None) == np.float32
         return np.ascontiguousarray(given, np.float32 if single else np.float64)
@@ -146,14 +139,14 @@ def _dense(name: str, given: Any) -> Rows:
         raise InputError(f"{name} must be an array of numbers or a SciPy sparse matrix: {error}") from error
 
 
-def _one_row(name: str, given: Any, width: int) -> Rows | SparseRows:
+def _one_row(name: str, given: Any, width: int) -> Dense | SparseRows:
     rows = checked_rows(name, given, width, flat=True)
     if row_count(rows) != 1:
         raise InputError(f"{name} has {row_count(rows):,} rows, but a step takes one. Use learn for many.")
     return rows
 
 
-def _stacked(first: Rows | SparseRows, second: Rows | SparseRows, width: int) -> Rows | SparseRows:
+def _stacked(first: Dense | SparseRows, second: Dense | SparseRows, width: int) -> Dense | SparseRows:
     if isinstance(first, SparseRows) and isinstance(second, SparseRows):
         columns, values = np.concatenate([first.columns, second.columns]), np.concatenate([first.values, second.values])
         return SparseRows(np.array([0, len(first.columns), len(columns)]), columns, values)

@@ -7,8 +7,8 @@ import numpy as np
 from foretell.errors import InputError, check_fraction
 from foretell.kernels import swift as kernels
 from foretell.kernels.compiling import Flags
+from foretell.methods.checks import check_number
 from foretell.methods.linear.learner import ArrayLearner
-from foretell.methods.linear.steps import check_size
 
 
 class Swift(ArrayLearner):
@@ -24,10 +24,10 @@ class Swift(ArrayLearner):
         eta_min: float = 1e-10, lambda_: float = 0.0, discount: float = 1.0, initial: Any = 0.0,
     ) -> None:  # fmt: skip
         super().__init__(n_features, 7, discount, lambda_, alpha, initial)
-        eta, eta_min = check_size("eta", eta, positive=True), check_size("eta_min", eta_min, positive=True)
-        if eta_min > eta:
-            raise InputError(f"eta_min is {eta_min:g}, but it cannot be above eta, which is {eta:g}.")
-        constants = check_size("theta", theta), eta, check_fraction("epsilon", epsilon), eta_min
+        eta, eta_min = check_number("eta", eta, least=0), check_number("eta_min", eta_min, least=0)
+        if not 0 < eta_min <= eta:
+            raise InputError(f"eta_min is {eta_min:g}, but it must be above 0 and at most eta, which is {eta:g}.")
+        constants = check_number("theta", theta, least=0), eta, check_fraction("epsilon", epsilon), eta_min
         self.scalars[[kernels.THETA, kernels.ETA, kernels.EPSILON, kernels.ETA_MIN]] = constants
         self.vectors[kernels.A] = np.clip(alpha, eta_min, eta)
         self._step, self._learn = kernels.step, kernels.learn

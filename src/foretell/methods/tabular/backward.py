@@ -12,10 +12,11 @@ from foretell.episodes.labels import Labels
 from foretell.errors import InputError, quoted
 from foretell.kernels import backward
 from foretell.kernels.compiling import Flags, Indices, Offsets
+from foretell.methods.checks import check_number
 from foretell.methods.tabular.edges import Edges, keys_of
-from foretell.methods.tabular.options import AVERAGE, StepSize, check_number
-from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import Rule, TableRule, restored, with_room
+from foretell.methods.tabular.step_size import AVERAGE, StepSize
 from foretell.methods.values import Values
 from foretell.tasks.checks import whole_number
 
@@ -35,7 +36,7 @@ class BackwardTD(TableRule):
         super().__init__(discount, [initial, 0])
         self.step = step
 
-    def learn(self, rows: Rows) -> None:
+    def learn(self, rows: EpisodeRows) -> None:
         self.peak = max(self.peak, backward.backward_td(rows.arrays, self.table, self.discount, *self.step))
 
 
@@ -56,13 +57,13 @@ class DataOnly(TableRule):
         self.valued, self.lost = with_room(self.valued, size), with_room(self.lost, size)
         self._first_row = with_room(self._first_row, size)
 
-    def check(self, rows: Rows, labels: Labels) -> None:
+    def check(self, rows: EpisodeRows, labels: Labels) -> None:
         if self.acyclic:
             row = backward.first_repeat(rows.states, rows.starts, rows.stops, np.zeros(len(labels), np.bool_))
             if row >= 0:
                 raise cycle_error(labels.text()[int(rows.states[row])])
 
-    def learn(self, rows: Rows) -> None:
+    def learn(self, rows: EpisodeRows) -> None:
         kept = rows._replace(stops=rows.stops.copy())
         self.cut += backward.cut_back(kept.arrays, self.table, self.valued, self._first_row, self.lost, self.discount)
         self._pass_back(kept)
@@ -83,7 +84,7 @@ class DataOnly(TableRule):
         return replace(counted, value=self.values(), notes=(note,) if self.cut else ())
 
     @abstractmethod
-    def _pass_back(self, rows: Rows) -> None:
+    def _pass_back(self, rows: EpisodeRows) -> None:
         """Learn from episodes that end, or stand at a state that has a value."""
 
 
@@ -97,7 +98,7 @@ def cycle_error(state: object) -> InputError:
 class Averaging(DataOnly):
     """Backward TD(0) with step size 1/n: each state averages the values found after it."""
 
-    def _pass_back(self, rows: Rows) -> None:
+    def _pass_back(self, rows: EpisodeRows) -> None:
         backward.backward_td(rows.arrays, self.table, self.discount, *AVERAGE)
 
 
@@ -123,13 +124,13 @@ class EdgeRule(DataOnly):
         self.edges = Edges.restore(tree["edges"], self.size)
         self.edge_table = restored(self.edge_table, tree["edge_table"], self.edges.count)
 
-    def _pass_back(self, rows: Rows) -> None:
+    def _pass_back(self, rows: EpisodeRows) -> None:
         for piece, known, numbers, keys in self._numbered(rows):
             self.edge_table = with_room(self.edge_table, len(keys))
             self._update(piece, numbers, keys, known)
 
-    def _numbered(self, rows: Rows) -> Iterator[tuple[Rows, int, Indices, Offsets]]:
-        def number(piece: Rows) -> tuple[Rows, int, Indices, Offsets]:
+    def _numbered(self, rows: EpisodeRows) -> Iterator[tuple[EpisodeRows, int, Indices, Offsets]]:
+        def number(piece: EpisodeRows) -> tuple[EpisodeRows, int, Indices, Offsets]:
             return piece, self.edges.count, self.edges.number(keys_of(piece), self.size), self.edges.keys
 
         if len(rows.states) <= 2 * _PIECE or rows.visits <= 2 * _PIECE:
@@ -140,7 +141,7 @@ class EdgeRule(DataOnly):
             yield from ahead.map(number, rows.pieces(_PIECE))
 
     @abstractmethod
-    def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:
+    def _update(self, rows: EpisodeRows, edges: Indices, keys: Offsets, known: int) -> None:
         """Run the kernel. The first `known` of the edges in `keys` had been met before these episodes."""
 
 
@@ -149,7 +150,7 @@ class TDnn(EdgeRule):
 
     acyclic = True
 
-    def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:
+    def _update(self, rows: EpisodeRows, edges: Indices, keys: Offsets, known: int) -> None:
         backward.td_nn(rows.arrays, edges, self.table, self.edge_table, self.discount)
 
 
@@ -160,7 +161,7 @@ class Corrected(EdgeRule):
     refresh = 0
     turn = 0
 
-    def _update(self, rows: Rows, edges: Indices, keys: Offsets, known: int) -> None:
+    def _update(self, rows: EpisodeRows, edges: Indices, keys: Offsets, known: int) -> None:
         ring = (self.refresh, known, max(self.turn, 0))
         self.turn = backward.corrected_td(rows.arrays, edges, self.table, self.edge_table, self.discount, keys, ring)
 

@@ -10,12 +10,12 @@ from foretell.episodes.labels import Labels
 from foretell.kernels.census import ENDED, EPISODES, VISITS, count_on
 from foretell.kernels.compiling import Flags
 from foretell.methods.tabular.edges import Edges, ends_of, keys_of
-from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import restored, with_room
 from foretell.methods.values import Values
 from foretell.solving.reachability import reaches
 
-Steps = Mapping[tuple[int, int], int]
+StepCounts = Mapping[tuple[int, int], int]
 """How often one episode went from i to j. It went to -1 when it ended."""
 
 
@@ -35,7 +35,7 @@ class RunningCensus:
     def reserve(self, size: int) -> None:
         self.table, self.stood = with_room(self.table, size), with_room(self.stood, size)
 
-    def count(self, rows: Rows) -> float:
+    def count(self, rows: EpisodeRows) -> float:
         """Count whole episodes. Returns the size of their largest reward."""
         largest = count_on(rows.arrays, rows.weights, self.table, self.serial)
         self.serial += len(rows.starts)
@@ -49,7 +49,7 @@ class RunningCensus:
                 self.loose.number(keys[self.table[keys >> 32, ENDED] == 0], len(self.table))
         return largest
 
-    def count_steps(self, steps: Steps, finished: bool) -> None:
+    def count_steps(self, steps: StepCounts, finished: bool) -> None:
         """Count an episode that was learnt stretch by stretch."""
         sources, targets = np.array(list(steps), np.int64).T
         np.add.at(self.table[:, VISITS], sources, list(steps.values()))
@@ -61,7 +61,7 @@ class RunningCensus:
         if self.discount == 1 and not finished:
             self.loose.number(sources << 32 | targets, len(self.table))
 
-    def counted(self, labels: Labels, under_way: Sequence[Steps]) -> tuple[Values, Flags]:
+    def counted(self, labels: Labels, under_way: Sequence[StepCounts]) -> tuple[Values, Flags]:
         """A result with the counts but no values, and which states may reach an ending. Open episodes still may."""
         size = len(labels)
         visits, episodes = self.table[:size, VISITS].copy(), self.table[:size, EPISODES].copy()

@@ -4,7 +4,7 @@ import numpy as np
 
 from foretell.kernels.compiling import Indices, Offsets
 from foretell.kernels.edges import number_edges, step_keys
-from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import with_room
 
 
@@ -58,7 +58,7 @@ def ends_of(keys: Offsets) -> tuple[Offsets, Offsets]:
     return keys >> 32, keys & 0xFFFFFFFF
 
 
-def keys_of(rows: Rows) -> Offsets:
+def keys_of(rows: EpisodeRows) -> Offsets:
     """The key of each step between two states, backwards along each episode."""
     keys = np.empty(rows.visits, np.int64)
     return keys[: step_keys(rows.states, rows.starts, rows.stops, rows.finished, keys)]

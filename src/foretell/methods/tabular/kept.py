@@ -11,7 +11,7 @@ import polars as pl
 from foretell.episodes.arrays import finite_numbers, flags, offsets_from_lengths, running_offsets
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
-from foretell.methods.tabular.rows import Rows, numbered
+from foretell.methods.tabular.rows import EpisodeRows, numbered
 
 _UNLABELLED = numbered(0)
 
@@ -23,7 +23,7 @@ class Kept:
         self._parts: list[Episodes] = []
         self.rows = 0
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: EpisodeRows) -> None:
         if len(rows.starts):
             self._parts.append(rows.episodes(_UNLABELLED))
             self.rows += len(self._parts[-1].states)
@@ -56,7 +56,7 @@ def _joined(parts: list[Episodes], labels: Labels) -> Episodes:
         return getattr(parts[0], name) if len(parts) == 1 else np.concatenate([getattr(part, name) for part in parts])
 
     weighted = any(part.weights is not None for part in parts)
-    weights = np.concatenate([Rows.of(part).weights for part in parts]) if weighted else None
+    weights = np.concatenate([EpisodeRows.of(part).weights for part in parts]) if weighted else None
     ids = None if parts[0].ids is None else pl.concat([part.id_frame for part in parts])
     offsets = running_offsets(gather("lengths"))
     return Episodes(labels, gather("states"), gather("rewards"), offsets, gather("finished"), weights, ids)

@@ -18,7 +18,7 @@ from foretell.errors import SolveError, check_fraction
 from foretell.kernels import backward, offline
 from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.tabular.kept import Kept
-from foretell.methods.tabular.rows import Rows, numbered
+from foretell.methods.tabular.rows import EpisodeRows, numbered
 from foretell.methods.tabular.rule import Rule, SolvedRule
 from foretell.methods.values import Values
 from foretell.solving.chains import Solution, solve_log
@@ -53,7 +53,7 @@ class FixedPoint(SolvedRule):
     def resume(self, tree: dict[str, Any]) -> None:
         self.kept.resume(tree["kept"], self.size)
 
-    def _keep(self, rows: Rows) -> None:
+    def _keep(self, rows: EpisodeRows) -> None:
         self.kept.add(rows._replace(ids=None))
 
     def _solve(self) -> Floats:
@@ -65,14 +65,14 @@ class FixedPoint(SolvedRule):
         self.cut, chain = tally.cut, solutions[kind]
         if self.lambda_ * self.discount == 0 or self.lambda_ == 1:
             return chain.shown
-        return np.where(chain.known, self._refine(self._cut_back(Rows.of(log), chain), chain), np.nan)
+        return np.where(chain.known, self._refine(self._cut_back(EpisodeRows.of(log), chain), chain), np.nan)
 
-    def _cut_back(self, rows: Rows, chain: Solution) -> Rows:
+    def _cut_back(self, rows: EpisodeRows, chain: Solution) -> EpisodeRows:
         scratch = np.zeros(self.size, np.int64), np.zeros(self.size)
         backward.cut_back(rows.arrays, np.zeros((0, 0)), chain.visits > 0, *scratch, 1.0)
         return rows
 
-    def _refine(self, rows: Rows, chain: Solution) -> Floats:
+    def _refine(self, rows: EpisodeRows, chain: Solution) -> Floats:
         """From the values of the chain to those at this λ."""
         visits = np.where(chain.visits > 0, chain.visits, 1.0)
 

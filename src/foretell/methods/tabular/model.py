@@ -8,9 +8,9 @@ from typing import Any
 from foretell.episodes.episodes import Episodes
 from foretell.errors import DivergenceError, ForetellError, InputError
 from foretell.kernels.threads import in_threads
-from foretell.methods.tabular.census import RunningCensus, Steps
+from foretell.methods.tabular.census import RunningCensus, StepCounts
 from foretell.methods.tabular.register import Register
-from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import Rule, SolvedRule
 from foretell.methods.values import Values
 
@@ -45,7 +45,7 @@ class Model:
             "Start a new one, or load a saved one."
         )
 
-    def check(self, log: Episodes) -> Rows:
+    def check(self, log: Episodes) -> EpisodeRows:
         """The rows of a log that the rule can learn from."""
         if log.features is not None:
             raise InputError(f"Method {self.method} needs states, but the log has features. Use ft.linear_learner.")
@@ -54,7 +54,7 @@ class Model:
                 f"Method {self.method} depends on the order of the episodes, so it cannot use weights. "
                 "Leave out --weight, or use ce, mc, lstd or auto."
             )
-        rows = Rows.of(log)
+        rows = EpisodeRows.of(log)
         self.rule.check(rows, log.labels)
         return rows
 
@@ -63,11 +63,11 @@ class Model:
         places = self.register.enter_all(log.labels)
         self.learn_rows(rows if places is None else rows._replace(states=places[rows.states]))
 
-    def learn_rows(self, rows: Rows) -> None:
+    def learn_rows(self, rows: EpisodeRows) -> None:
         """Learn from episodes whose states are already in the register."""
 
         def learn_and_count() -> tuple[int, float]:
-            jobs: list[Callable[[Rows], Any]] = [self.rule.learn, self.census.count]
+            jobs: list[Callable[[EpisodeRows], Any]] = [self.rule.learn, self.census.count]
             _, largest_reward = in_threads(lambda job: job(rows), jobs, 1 if len(rows.states) < 200_000 else None)
             return rows.visits, largest_reward
 
@@ -91,7 +91,7 @@ class Model:
             self.rule.reserve(self.register.size)
             self.census.reserve(self.register.size)
 
-    def values(self, under_way: Sequence[Steps]) -> Values:
+    def values(self, under_way: Sequence[StepCounts]) -> Values:
         """The result so far. `under_way` describes the open episodes that the rule has begun to learn from."""
         self.check_usable()
         self.reserve()

@@ -18,11 +18,11 @@ import numpy as np
 from foretell.episodes.log import Log
 from foretell.errors import InputError
 from foretell.kernels.traces import END
+from foretell.methods.checks import check_number
 from foretell.methods.tabular.backward import cycle_error
 from foretell.methods.tabular.census import RunningCensus
 from foretell.methods.tabular.model import Model
-from foretell.methods.tabular.options import check_number
-from foretell.methods.tabular.rows import Gathered, Rows
+from foretell.methods.tabular.rows import EpisodeRows, Gathered
 from foretell.methods.tabular.traced import TracedRule
 from foretell.methods.tabular.turns import Turns
 from foretell.methods.values import Values
@@ -191,7 +191,7 @@ class Online:
     def _empty_closed(self) -> None:
         if self._closed.states:
             arrays = self._closed.drain()
-            rows = Rows(*arrays, np.ones(len(arrays[-1])))
+            rows = EpisodeRows(*arrays, np.ones(len(arrays[-1])))
             if self._turns is None:
                 self._model.learn_rows(rows)
             else:

@@ -16,7 +16,7 @@ from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
 from foretell.kernels.rows import RowArrays
 
 
-class Rows(NamedTuple):
+class EpisodeRows(NamedTuple):
     """`RowArrays` with weights and ids. Choosing some of the episodes, or cutting them short, copies no rows."""
 
     states: Indices
@@ -28,7 +28,7 @@ class Rows(NamedTuple):
     ids: pl.DataFrame | None = None
 
     @classmethod
-    def of(cls, log: Episodes) -> Rows:
+    def of(cls, log: Episodes) -> EpisodeRows:
         weights = log.multiples
         stops = log.offsets[1:] - ~log.finished
         return cls(log.states, log.rewards, log.offsets[:-1], stops, log.finished, weights, log.ids)
@@ -42,18 +42,15 @@ class Rows(NamedTuple):
     def visits(self) -> int:
         return int((self.stops - self.starts).sum())
 
-    def take(self, chosen: Flags | Offsets | slice) -> Rows:
+    def take(self, chosen: Flags | Offsets | slice) -> EpisodeRows:
         """Some of the episodes."""
         ids = None if self.ids is None else self.ids[np.arange(len(self.starts))[chosen]]
         per_episode = self.starts[chosen], self.stops[chosen], self.finished[chosen], self.weights[chosen]
-        return Rows(self.states, self.rewards, *per_episode, ids)
+        return EpisodeRows(self.states, self.rewards, *per_episode, ids)
 
-    def pieces(self, size: int) -> Iterator[Rows]:
+    def pieces(self, size: int) -> Iterator[EpisodeRows]:
         """Runs of whole episodes with about `size` visits each."""
         visits = np.cumsum(self.stops - self.starts)
-        if visits[-1] <= size:
-            yield self
-            return
         cuts = np.searchsorted(visits, np.arange(size, visits[-1], size), "right")
         bare = self._replace(ids=None)
         for first, last in pairwise(sorted({0, *cuts.tolist(), len(visits)})):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Flags, Floats
-from foretell.methods.tabular.rows import Rows, numbered
+from foretell.methods.tabular.rows import EpisodeRows, numbered
 from foretell.methods.values import Values
 
 Array = TypeVar("Array", bound=NDArray[Any])
@@ -46,7 +46,7 @@ class Rule(ABC):
         self.size = size
 
     @abstractmethod
-    def learn(self, rows: Rows) -> None:
+    def learn(self, rows: EpisodeRows) -> None:
         """Learn from whole episodes."""
 
     @abstractmethod
@@ -79,7 +79,7 @@ class Rule(ABC):
         for name in self.saved:
             setattr(self, name, restored(getattr(self, name), tree[name], self.size))
 
-    def check(self, rows: Rows, labels: Labels) -> None:  # noqa: B027
+    def check(self, rows: EpisodeRows, labels: Labels) -> None:  # noqa: B027
         """Refuse episodes that the rule cannot learn from."""
 
 
@@ -118,7 +118,7 @@ class SolvedRule(Rule):
         self.labels: Callable[[], Labels] = lambda: numbered(self.size)
         self._solution: Floats | None = None
 
-    def learn(self, rows: Rows) -> None:
+    def learn(self, rows: EpisodeRows) -> None:
         self._solution = None
         self._keep(rows)
 
@@ -137,7 +137,7 @@ class SolvedRule(Rule):
         return self._solution
 
     @abstractmethod
-    def _keep(self, rows: Rows) -> None:
+    def _keep(self, rows: EpisodeRows) -> None:
         """Keep what the solve will need of these episodes."""
 
     @abstractmethod

@@ -4,7 +4,7 @@ import numpy as np
 
 from foretell.kernels.compiling import Floats
 from foretell.kernels.small_chains import add_steps, solve_each
-from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import SolvedRule
 
 
@@ -19,7 +19,7 @@ class SmallChains(SolvedRule):
         super().reserve(size)
         self.equations = np.zeros((size, self.width + 1))
 
-    def _keep(self, rows: Rows) -> None:
+    def _keep(self, rows: EpisodeRows) -> None:
         add_steps(rows.states, rows.rewards, rows.starts, rows.stops, self.equations, self.discount)
 
     def _solve(self) -> Floats:

@@ -13,7 +13,7 @@ from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.chains import fit_chain, tallying
 from foretell.methods.method import Settings
 from foretell.methods.tabular.kept import Kept
-from foretell.methods.tabular.rows import Rows, numbered
+from foretell.methods.tabular.rows import EpisodeRows, numbered
 from foretell.methods.tabular.rule import SolvedRule
 from foretell.methods.values import Values
 from foretell.solving.chains import PartlySummed
@@ -34,7 +34,7 @@ class Tallied(SolvedRule):
         self.tally: Tally | None = None
         self.waiting, self.unfinished = Kept(), Kept()
 
-    def _keep(self, rows: Rows) -> None:
+    def _keep(self, rows: EpisodeRows) -> None:
         if rows.ids is None:
             rows = rows._replace(ids=pl.DataFrame({"episode": self.count + np.arange(len(rows.starts))}))
         self.count += len(rows.starts)

@@ -4,10 +4,11 @@ from typing import Any
 
 from foretell.errors import check_fraction
 from foretell.kernels import offline, traces
+from foretell.methods.checks import check_choice, check_number
 from foretell.methods.tabular.least_squares import FixedPoint
-from foretell.methods.tabular.options import StepSize, check_choice, check_number
-from foretell.methods.tabular.rows import Rows
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import Rule, TableRule
+from foretell.methods.tabular.step_size import StepSize
 from foretell.methods.tabular.traced import TracedRule
 
 # For when no alpha is given. Under a falling step size, TD(0) is too slow to carry an outcome along a long episode.
@@ -60,5 +61,5 @@ class TDByEpisode(TableRule):
         self.settings = (discount, lambda_, *step)
         self.replacing = replacing
 
-    def learn(self, rows: Rows) -> None:
+    def learn(self, rows: EpisodeRows) -> None:
         self.peak = max(self.peak, offline.td_by_episode(rows.arrays, self.table, self.settings, self.replacing))

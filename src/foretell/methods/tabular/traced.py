@@ -6,9 +6,10 @@ import numpy as np
 
 from foretell.errors import check_fraction
 from foretell.kernels import traces
-from foretell.methods.tabular.options import AVERAGE, StepSize, check_number
-from foretell.methods.tabular.rows import Rows
+from foretell.methods.checks import check_number
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import TableRule, with_room
+from foretell.methods.tabular.step_size import AVERAGE, StepSize
 
 
 class TracedRule(TableRule):
@@ -28,7 +29,7 @@ class TracedRule(TableRule):
         super().reserve(size)
         self.active = with_room(self.active, len(self.table) + 1)
 
-    def learn(self, rows: Rows) -> None:
+    def learn(self, rows: EpisodeRows) -> None:
         self.peak = max(
             self.peak, traces.take_episodes(rows.arrays, self.table, self.active, self.settings, self.clock)
         )

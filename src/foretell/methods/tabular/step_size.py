@@ -1,9 +1,9 @@
-"""The options of the methods that have a step size."""
+"""A step size that may fall as a state's visits add up."""
 
-import math
 from typing import Any, NamedTuple
 
-from foretell.errors import InputError, suggestion
+from foretell.errors import InputError
+from foretell.methods.checks import check_number
 
 
 class StepSize(NamedTuple):
@@ -24,21 +24,3 @@ class StepSize(NamedTuple):
 
 
 AVERAGE = StepSize(1.0, 1.0)
-
-
-def check_number(name: str, value: Any, least: float = -math.inf, otherwise: str = "") -> float:
-    """`value` as a float, if it is a finite number from `least` up."""
-    try:
-        if math.isfinite(value) and value >= least:
-            return float(value)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    bound = f", {least:g} or more" if math.isfinite(least) else ""
-    raise InputError(f"{name} must be a finite number{bound}{otherwise}, not {value!r}.")
-
-
-def check_choice(name: str, value: Any, *choices: str) -> str:
-    """`value`, if it is one of `choices`."""
-    if isinstance(value, str) and value in choices:
-        return value
-    raise InputError(f"{name} cannot be {value!r}. {suggestion(value, choices)}")
