@@ -24,14 +24,25 @@ def interleaved(episodes, seed=0):
     return [(*queues[k].pop(0)[:5], int(k)) for k in turns]
 
 
-@pytest.mark.parametrize("trace", ["accumulating", "replacing"])
-def test_interleaved_episodes_keep_their_own_traces(trace, tmp_path):
-    episodes, options = random_log(40, seed=2), {"alpha": 0.1, "lambda_": 0.8, "trace": trace}
+@pytest.mark.parametrize(
+    ("method", "options", "oracle"),
+    [
+        ("td", {"alpha": 0.1}, tabular.td_stream),
+        ("td", {"alpha": 0.1, "trace": "replacing"}, tabular.td_stream),
+        ("td", {"alpha": 0.3, "decay": 0.2}, tabular.td_stream),
+        ("td", {"alpha": "1/n", "trace": "replacing"}, tabular.td_stream),
+        ("true-online", {"alpha": 0.4}, tabular.online_lambda_return_stream),
+        ("true-online", {"alpha": 1.0, "decay": 0.25}, tabular.online_lambda_return_stream),
+        ("hl", {}, tabular.hl_stream),
+    ],
+)
+def test_interleaved_episodes_keep_their_own_traces(method, options, oracle, tmp_path):
+    episodes, options = random_log(40, seed=2), {"lambda_": 0.8, **options}
     steps = interleaved(episodes)
-    fed(ft.learner("td", **options), steps[:70]).save(tmp_path / "learner")
+    fed(ft.learner(method, **options), steps[:70]).save(tmp_path / "learner")
     estimate = fed(ft.load(tmp_path / "learner"), steps[70:]).estimate()
     stream = [(k, i, r, tabular.END if ended else j) for i, r, j, ended, _, k in steps]
-    assert values_of(estimate) == close(tabular.td_stream(stream, 1.0, **options))
+    assert values_of(estimate) == close(oracle(stream, 1.0, **options))
     counts = ["state", "visits", "episodes"]
     assert estimate.table[counts].equals(ft.fit(as_log(episodes), "mc").table[counts])
 
@@ -70,6 +81,17 @@ def test_the_value_after_each_step_is_that_of_the_steps_so_far(episodes):
             stream += [(-t, 1000 + t, 0.0, 0), (-t, 0, 1.0, tabular.END)]
         expected = tabular.td_stream(stream, 1.0, alpha=0.1, lambda_=0.9)
         assert {state: learner.value(state) for state in expected} == close(expected)
+
+
+def test_untuned_td_stays_among_the_outcomes_however_many_episodes_are_open():
+    learner, standing = ft.learner("td"), [2] * 64
+    for t, move in enumerate(np.random.default_rng(0).choice([-1, 1], 5000).tolist()):
+        here = standing[t % 64]
+        over = not 0 <= here + move < 5
+        learner.step(here, float(here + move == 5), here + move, terminated=over, episode=t % 64)
+        standing[t % 64] = 2 if over else here + move
+        assert -1e-9 <= learner.value(here) <= 1 + 1e-9
+    assert [learner.value(state) for state in range(5)] == pytest.approx(np.arange(1, 6) / 6, abs=0.15)
 
 
 def test_an_episode_that_never_ends():

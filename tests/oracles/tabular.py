@@ -17,6 +17,11 @@ def steps(episode):
     return list(zip(states, rewards, [*states[1:], END] if finished else states[1:], strict=False))
 
 
+def in_turn(episodes):
+    """A stream of (episode, state, reward, next state), one episode after another."""
+    return [(k, *step) for k, each in enumerate(episodes) for step in steps(each)]
+
+
 def step_size(alpha, decay, n):
     return 1 / n if alpha == "1/n" else alpha / (1 + decay * (n - 1))
 
@@ -36,7 +41,7 @@ def td_stream(stream, discount, alpha, lambda_, trace="accumulating", initial=0.
 
 
 def td(episodes, discount, **options):
-    return td_stream([(k, *step) for k, each in enumerate(episodes) for step in steps(each)], discount, **options)
+    return td_stream(in_turn(episodes), discount, **options)
 
 
 def increments(episode, v, discount, lambda_, trace):
@@ -71,39 +76,52 @@ def repeated_presentation(episodes, discount, lambda_, trace="accumulating", alp
             v[k] += alpha * change
 
 
-def online_lambda_return(episodes, discount, alpha, lambda_, initial=0.0, decay=0.0):
-    """What true online TD(λ) must equal: after every step, redo the episode with λ-returns cut at that step."""
-    v, n = defaultdict(lambda: initial, {END: 0.0}), Counter()
-    for episode in episodes:
-        start, path, ahead, sizes = v.copy(), steps(episode), [], []
-        for horizon, (i, _, j) in enumerate(path):
-            n[i] += 1
-            ahead.append(v[j])
-            sizes.append(step_size(alpha, decay, n[i]))
-            targets, later = [], ahead[-1]
-            for t in range(horizon, -1, -1):
-                later = path[t][1] + discount * ((1 - lambda_) * ahead[t] + lambda_ * later)
-                targets.insert(0, later)
-            v = start.copy()
-            for (k, _, _), size, target in zip(path, sizes, targets, strict=False):
-                v[k] += size * (target - v[k])
+def online_lambda_return_stream(stream, discount, alpha, lambda_, initial=0.0, decay=0.0):
+    """What true online TD(λ) must equal: after every step, redo the open episodes' visits with the λ-returns so far."""
+    start = defaultdict(lambda: initial, {END: 0.0})
+    v, n, visits = start, Counter(), []
+    last = {episode: t for t, (episode, *_) in enumerate(stream)}
+    for t, (episode, i, r, j) in enumerate(stream):
+        n[i] += 1
+        visits.append((episode, i, r, v[j], step_size(alpha, decay, n[i])))
+        targets, later = [], {}
+        for each, _, reward, ahead, _ in reversed(visits):
+            later[each] = reward + discount * ((1 - lambda_) * ahead + lambda_ * later.get(each, ahead))
+            targets.insert(0, later[each])
+        v = start.copy()
+        for (_, k, _, _, size), target in zip(visits, targets, strict=True):
+            v[k] += size * (target - v[k])
+        if all(last[each] <= t for each in later):
+            start, visits = v, []
     return {i: v[i] for i in n}
 
 
-def hl(episodes, discount, lambda_=1.0, initial=0.0):
-    states = {state for episode in episodes for state in episode[0]}
+def online_lambda_return(episodes, discount, **options):
+    return online_lambda_return_stream(in_turn(episodes), discount, **options)
+
+
+def hl_stream(stream, discount, lambda_=1.0, initial=0.0):
+    """Evidence ages by λ with every step, and a trace is discounted with its own episode's."""
+    states = {state for _, i, _, j in stream for state in (i, j)} - {END}
     v, n = dict.fromkeys(states, initial) | {END: 0.0}, dict.fromkeys(states, 1.0)
-    for episode in episodes:
-        e = dict.fromkeys(states, 0.0)
-        for i, r, j in steps(episode):
-            e[i] += 1
-            n[i] += 1
-            change = (r + discount * v[j] - v[i]) * (1 if j is END else n[j] / (n[j] - discount * e[j]))
-            for k in states:
-                v[k] += change * e[k] / n[k]
-                e[k] *= discount * lambda_
-                n[k] *= lambda_
-    return {i: v[i] for episode in episodes for i, _, _ in steps(episode)}
+    traces, last = defaultdict(Counter), {episode: t for t, (episode, *_) in enumerate(stream)}
+    for t, (episode, i, r, j) in enumerate(stream):
+        e = traces[episode]
+        e[i] += 1
+        n[i] += 1
+        change = (r + discount * v[j] - v[i]) * (1 if j is END else n[j] / (n[j] - discount * e[j]))
+        for k in states:
+            v[k] += change * e[k] / n[k]
+            e[k] *= discount
+            for counts in (n, *traces.values()):
+                counts[k] *= lambda_
+        if last[episode] == t:
+            del traces[episode]
+    return {i: v[i] for _, i, _, _ in stream}
+
+
+def hl(episodes, discount, **options):
+    return hl_stream(in_turn(episodes), discount, **options)
 
 
 def btd(episodes, discount, alpha, initial=0.0, decay=0.0):

@@ -10,6 +10,8 @@ into the states that have a trace, and traces too faint to matter are dropped. A
 the folds cost a constant per visit.
 """
 
+import math
+
 import numpy as np
 
 from foretell.kernels.compiling import Floats, Indices, inlined, kernel_with
@@ -20,6 +22,8 @@ VALUE, VISITS, TRACE, LISTED, WEIGHT, CLOCK = range(6)
 ACCUMULATING, REPLACING, DUTCH, HL = range(4)
 # The columns of a table with one row per open episode: where its traces lie in a pool, how many they are, and v_old.
 FIRST, COUNT, OLD_VALUE = range(3)
+# The columns of the pool: a state, its trace, and how worn the state was when that was parked.
+STATE, PARKED, WORN = range(3)
 # The scalars of a stream of steps: the `Running` of the episode whose TURN it is, the rows of the pool that are USED,
 # the STEPS that the rule has yet to count, the largest |δ| and |r|, and from SETTINGS on the `Settings`.
 ACTIVE, PRODUCT, ERRORS, V_OLD, TURN, USED, STEPS, PEAK, LARGEST, SETTINGS = range(10)
@@ -41,6 +45,8 @@ Step = tuple[np.uint32, float, int]
 """s, r and s'."""
 Running = tuple[int, float, float, float]
 """Within an episode: the count of `active` traces, P, C and v_old."""
+Stepped = tuple[Running, float, float]
+"""What a step leaves; its δ; and the factor by which its visit shrinks other episodes' traces of s."""
 
 
 @inlined
@@ -76,8 +82,8 @@ def _value(table: Floats, state: int, errors: float) -> float:
 
 
 @inlined
-def _td_step(table: Floats, active: Indices, running: Running, step: Step, settings: Settings) -> tuple[Running, float]:
-    """TD(λ) and true online TD(λ). Returns δ as well.
+def _td_step(table: Floats, active: Indices, running: Running, step: Step, settings: Settings) -> Stepped:
+    """TD(λ) and true online TD(λ).
 
     On leaving s, with α = alpha / (1 + decay · earlier visits to s) and z the trace times the step size:
 
@@ -95,22 +101,19 @@ def _td_step(table: Floats, active: Indices, running: Running, step: Step, setti
         alpha, carried = alpha * shrink, 1.0 - decay * shrink
     table[state, VISITS] += 1.0
     value, ahead = table[state, VALUE] + table[state, TRACE] * errors, _value(table, next_state, errors)
-    if kind == REPLACING:
-        carried = 0.0
-    elif kind == DUTCH:
+    if kind == DUTCH:
         carried = 1.0 - alpha
         table[state, VALUE] -= alpha * (value - old_value)
         value, old_value = old_value, ahead
-    count = _set_trace(table, active, count, state, carried * table[state, TRACE] + alpha / product, errors)
+    trace = (0.0 if kind == REPLACING else carried) * table[state, TRACE] + alpha / product
+    count = _set_trace(table, active, count, state, trace, errors)
     error = reward - value + discount * ahead
-    return (count, product * (discount * lambda_), errors + error * product, old_value), error
+    return (count, product * (discount * lambda_), errors + error * product, old_value), error, carried
 
 
 @inlined
-def _hl_step(
-    table: Floats, active: Indices, running: Running, step: Step, settings: Settings, clock: float
-) -> tuple[Running, float]:
-    """HL(λ), of Hutter and Legg. Returns δ as well.
+def _hl_step(table: Floats, active: Indices, running: Running, step: Step, settings: Settings, clock: float) -> Stepped:
+    """HL(λ), of Hutter and Legg.
 
         E_s += 1;  N_s += 1;  V += δ (E / N) / (1 − γ E_s' / N_s');  E ← γλ E;  N ← λ N
 
@@ -129,21 +132,19 @@ def _hl_step(
     error = reward - table[state, VALUE] - trace * errors + discount * _value(table, next_state, errors)
     # Where λ has worn away all older evidence about s', the share is 0 but for rounding.
     share = 1.0 if next_state == END else max(1.0 - discount * table[next_state, TRACE] * product, 1e-9)
-    return (count, product * discount, errors + error / share * product, 0.0), error
+    return (count, product * discount, errors + error / share * product, 0.0), error, weight / (weight + 1.0)
 
 
 @inlined
-def _step(
-    table: Floats, active: Indices, running: Running, step: Step, settings: Settings, clock: float
-) -> tuple[Running, float]:
-    """One step of either method, and a fold if that is due. Returns |δ| as well."""
+def _step(table: Floats, active: Indices, running: Running, step: Step, settings: Settings, clock: float) -> Stepped:
+    """One step of either method, and a fold if that is due."""
     if settings[4] == HL:
-        (count, product, errors, old_value), error = _hl_step(table, active, running, step, settings, clock)
+        (count, product, errors, old_value), error, carried = _hl_step(table, active, running, step, settings, clock)
     else:
-        (count, product, errors, old_value), error = _td_step(table, active, running, step, settings)
+        (count, product, errors, old_value), error, carried = _td_step(table, active, running, step, settings)
     if product < FOLD_BELOW:
         count, product, errors = _fold(table, active, count, product, errors), 1.0, 0.0
-    return (count, product, errors, old_value), abs(error)
+    return (count, product, errors, old_value), error, carried
 
 
 @_lean
@@ -156,56 +157,64 @@ def take_episodes(rows: RowArrays, table: Floats, active: Indices, settings: Set
         for row in range(starts[episode], stop):
             next_state = states[np.uint64(row + 1)] if row + 1 < stop or not finished[episode] else END
             step = np.uint32(states[np.uint64(row)]), rewards[np.uint64(row)], next_state
-            running, error = _step(table, active, running, step, settings, clock)
+            running, error, _ = _step(table, active, running, step, settings, clock)
             clock += 1.0
-            if error > peak:
-                peak = error
+            if abs(error) > peak:
+                peak = abs(error)
         _fold(table, active, running[0], 0.0, running[2])
     return peak
 
 
 @inlined
-def _park(table: Floats, active: Indices, running: Running, place: Floats, pool: Floats, used: int) -> int:
+def _park(
+    table: Floats, active: Indices, running: Running, place: Floats, pool: Floats, worn: Floats, used: int
+) -> int:
     """Move an episode's traces out of the table, to the end of the pool. Returns where that now is."""
     count, product, errors, old_value = running
     count = _fold(table, active, count, product, errors)
     place[FIRST], place[COUNT], place[OLD_VALUE] = used, count, old_value
     for k in range(count):
         state = np.uint32(active[k])
-        pool[used + k, 0], pool[used + k, 1] = state, table[state, TRACE]
+        pool[used + k, STATE], pool[used + k, PARKED], pool[used + k, WORN] = state, table[state, TRACE], worn[state]
         table[state, TRACE] = table[state, LISTED] = 0.0
     return used + count
 
 
 @inlined
-def _unpark(table: Floats, active: Indices, place: Floats, pool: Floats) -> Running:
+def _unpark(table: Floats, active: Indices, place: Floats, pool: Floats, worn: Floats) -> Running:
     first, count = int(place[FIRST]), int(place[COUNT])
     for k in range(count):
-        active[k] = state = np.uint32(pool[first + k, 0])
-        table[state, TRACE], table[state, LISTED] = pool[first + k, 1], 1.0
+        active[k] = state = np.uint32(pool[first + k, STATE])
+        since = worn[state] - pool[first + k, WORN]
+        table[state, TRACE], table[state, LISTED] = pool[first + k, PARKED] * (math.exp(since) if since else 1.0), 1.0
     return count, 1.0, 0.0, place[OLD_VALUE]
 
 
 @_brief
 def take_turn(
-    table: Floats, active: Indices, places: Floats, pool: Floats, scalars: Floats, clock: float,
+    table: Floats, active: Indices, places: Floats, pool: Floats, worn: Floats, scalars: Floats, clock: float,
     turn: int, state: int, reward: float, next_state: int,
 ) -> int:  # fmt: skip
-    """One step of the episode in row `turn` of `places`. The others' (state, trace) pairs lie in `pool`."""
+    """One step of the episode in row `turn` of `places`. The others' traces lie in `pool`.
+
+    A visit shrinks every episode's trace of its state, or together they would move its value many times too far.
+    `worn` sums the logarithms of those factors by state, so that a parked trace can catch up on its next turn.
+    """
     running = int(scalars[ACTIVE]), scalars[PRODUCT], scalars[ERRORS], scalars[V_OLD]
     if max(state, next_state) >= min(len(table), len(active) - 1) or scalars[USED] + running[0] > len(pool):
         return NO_ROOM
     if turn != scalars[TURN]:
-        scalars[USED] = _park(table, active, running, places[int(scalars[TURN])], pool, int(scalars[USED]))
-        scalars[TURN], running = turn, _unpark(table, active, places[turn], pool)
+        scalars[USED] = _park(table, active, running, places[int(scalars[TURN])], pool, worn, int(scalars[USED]))
+        scalars[TURN], running = turn, _unpark(table, active, places[turn], pool, worn)
     outcome = TAKEN
     if state != END:
         discount, lambda_, alpha, decay, kind = scalars[SETTINGS:]
         settings, step = (discount, lambda_, alpha, decay, int(kind)), (np.uint32(state), reward, next_state)
-        running, error = _step(table, active, running, step, settings, clock + scalars[STEPS])
+        running, error, carried = _step(table, active, running, step, settings, clock + scalars[STEPS])
+        worn[state] += math.log(max(carried, FAINT))
         scalars[STEPS] += 1.0
-        if error > scalars[PEAK] or abs(reward) > scalars[LARGEST]:
-            scalars[PEAK], scalars[LARGEST] = max(scalars[PEAK], error), max(scalars[LARGEST], abs(reward))
+        if abs(error) > scalars[PEAK] or abs(reward) > scalars[LARGEST]:
+            scalars[PEAK], scalars[LARGEST] = max(scalars[PEAK], abs(error)), max(scalars[LARGEST], abs(reward))
             outcome = RECORD
     else:
         running = _fold(table, active, running[0], 0.0, running[2]), 1.0, 0.0, 0.0

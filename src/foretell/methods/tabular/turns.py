@@ -8,12 +8,12 @@ import numpy as np
 
 from foretell.kernels import traces
 from foretell.kernels.direct import direct
-from foretell.kernels.traces import COUNT, END, FIRST, NO_ROOM, STEPS, TAKEN, USED
+from foretell.kernels.traces import COUNT, END, FIRST, NO_ROOM, PARKED, STATE, STEPS, TAKEN, USED, WORN
 from foretell.methods.tabular.model import Model
 from foretell.methods.tabular.rule import restored, with_room
 from foretell.methods.tabular.traced import TracedRule
 
-_TAKE = "(f8[:, ::1], i4[::1], f8[:, ::1], f8[:, ::1], f8[::1], f8, i8, i8, f8, i8)"
+_TAKE = "(f8[:, ::1], i4[::1], f8[:, ::1], f8[:, ::1], f8[::1], f8[::1], f8, i8, i8, f8, i8)"
 _VALUE = "(f8[:, ::1], f8[::1], i8)"
 
 
@@ -31,7 +31,7 @@ class Turns:
         self.model, self.rule = model, rule
         self._scalars = np.array([*np.zeros(traces.SETTINGS), *rule.settings])
         self._scalars[traces.PRODUCT] = 1
-        self._places, self._pool = np.zeros((1, 3)), np.zeros((0, 2))
+        self._places, self._pool, self._worn = np.zeros((1, 3)), np.zeros((0, 3)), np.zeros(0)
         self._free: list[int] = []
         self._unbind()
 
@@ -69,7 +69,8 @@ class Turns:
 
     def _bind(self) -> None:
         rule = self.rule
-        held = rule.table, rule.active, self._places, self._pool, self._scalars, rule.clock
+        self._worn = with_room(self._worn, len(rule.table))
+        held = rule.table, rule.active, self._places, self._pool, self._worn, self._scalars, rule.clock
         self.take = partial(direct(traces.take_turn, _TAKE), *held)
         self.value = partial(direct(traces.value_now, _VALUE), rule.table, self._scalars)
 
@@ -92,13 +93,16 @@ class Turns:
 
     def snapshot(self) -> dict[str, Any]:
         self._compact()
-        return {"places": self._places, "pool": self._pool[: int(self._scalars[USED])]}
+        live = self._pool[: int(self._scalars[USED])]
+        states = live[:, STATE].astype(np.int64)
+        since = with_room(self._worn, self.rule.size)[states] - live[:, WORN]
+        return {"places": self._places, "pool": np.column_stack([states, live[:, PARKED] * np.exp(since)])}
 
     def resume(self, tree: dict[str, Any], taken: list[int]) -> None:
         self._places = restored(self._places, tree["places"], len(tree["places"]))
-        self._pool = restored(self._pool, tree["pool"], len(tree["pool"]))
+        self._pool = np.pad(restored(self._pool[:, :WORN], tree["pool"], len(tree["pool"])), [(0, 0), (0, 1)])
         self._compact()
-        states, places = self._pool[: int(self._scalars[USED]), 0], range(1, len(self._places))
+        states, places = self._pool[: int(self._scalars[USED]), STATE], range(1, len(self._places))
         fits = ((states >= 0) & (states < self.rule.size)).all() and self._places[:, COUNT].max() <= self.rule.size
         if not fits or not all(place in places for place in taken):
             raise ValueError("its traces do not fit its states")
