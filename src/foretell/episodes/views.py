@@ -45,7 +45,11 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyC
 @contextmanager
 def string_views(column: pl.Series) -> Iterator[tuple[np.uint64, Hashes]]:
     """The address of the views of a column's cells as text, and those of the buffers that they point into."""
-    text = column if column.dtype == pl.String and not column.has_nulls() else column.cast(pl.String).fill_null("")
+    text = (
+        column
+        if isinstance(column.dtype, pl.String) and not column.has_nulls()
+        else column.cast(pl.String).fill_null("")
+    )
     capsule = text.rechunk().__arrow_c_stream__()
     address = _capsule_pointer(capsule, b"arrow_array_stream")
     stream, schema, array = _Stream.from_address(address), _Schema(), _Array()

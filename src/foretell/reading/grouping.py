@@ -7,8 +7,8 @@ from foretell.kernels.compiling import Indices, Offsets
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
 from foretell.reading.tables.labels import tidy
-from foretell.reading.tables.numbering import Distinct, hashed, rows_at, run_starts
-from foretell.reading.tables.pieces import Growing, pieces
+from foretell.reading.tables.numbering import Distinct, hashed, run_starts
+from foretell.reading.tables.pieces import Growing, frame_of, pieces, rows_at
 from foretell.reading.tables.rows import Rows
 
 
@@ -51,16 +51,12 @@ class Grouper:
     def __init__(self, plan: Plan, expected: int) -> None:
         self._plan, self._count = plan, 0
         self._runs: _Runs | None = _Runs(expected // 2)
-        self._distinct, self._owners, self._firsts = (
-            Distinct(),
-            Growing(np.int32, expected),
-            Growing(np.int64, expected),
-        )
+        self._distinct = Distinct()
+        self._owners, self._firsts = Growing(np.int32, expected), Growing(np.int64, expected)
 
     def add(self, rows: Rows) -> None:
-        ids = pl.DataFrame([rows.frame[key] for key in self._plan.id_keys])
-        if self._plan.ids_per_file:
-            ids = ids.hstack([pl.Series("file", rows.files())])
+        files = [pl.Series("file", rows.files())] if self._plan.ids_per_file else []
+        ids = frame_of([*map(rows.frame.get_column, self._plan.id_keys), *files])
         self._distinct.declare(ids)
         for piece in pieces([ids]):
             if self._runs is None or not self._runs.add(piece, self._count):

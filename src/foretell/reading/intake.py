@@ -13,7 +13,7 @@ from foretell.reading.plan import Plan
 from foretell.reading.sequences import Cells, Sequences
 from foretell.reading.tables.columns import Kind
 from foretell.reading.tables.labels import Encoder
-from foretell.reading.tables.pieces import Growing
+from foretell.reading.tables.pieces import Growing, frame_of
 from foretell.reading.tables.rows import Rows
 
 
@@ -34,48 +34,58 @@ class Loaded:
 
 def take_in(parts: Iterable[Rows], plan: Plan, expected: int) -> Loaded:
     """Pack each part and let it go. `expected` is roughly how many rows there are."""
-    states = [] if plan.options.next_state else plan.keys("state")
-    keys = [*states, *plan.keys("feature"), "reward", "outcome", "finished", "weight", "by"]
-    kinds = {key: plan.wanted[key].kind for key in keys if key in plan.wanted}
-    labels = {key: Encoder(expected) for key, kind in kinds.items() if kind is Kind.LABEL}
-    numbers = {key: Growing(np.float64, expected) for key in kinds if key not in labels}
-    grouper, steps, full, others = Grouper(plan, expected), Growing(np.int16, expected), set(numbers), []
-
-    def pack(rows: Rows) -> None:
-        for key, encoder in labels.items():
-            encoder.add(rows.frame[key])
-        for key, column in numbers.items():
-            for chunk in rows.frame[key].cast(pl.Float64).get_chunks():
-                column.extend(chunk.to_numpy())
-                if chunk.has_nulls():
-                    full.discard(key)
-
+    grouper, packer = Grouper(plan, expected), _Packer(plan, expected)
     # Ids take about as long as all the other columns together, so they have a thread of their own.
     with ThreadPoolExecutor(1) as thread:
-        start = thread.submit
-        grouping = start(lambda: None)
+        grouping = thread.submit(lambda: None)
         for rows in parts:
             if plan.id_keys:
                 grouping.result()
-                grouping = start(grouper.add, rows)
-            pack(rows)
-            left = [_narrowed(each, steps) for each in rows.frame if each.name not in (*kinds, *plan.id_keys)]
-            others.append(replace(rows, frame=pl.DataFrame(left or None, height=len(rows))))
+                grouping = thread.submit(grouper.add, rows)
+            packer.add(rows)
         grouping.result()
-        rest = Rows.join(others)
-        finishing = start(lambda: grouper.finish(rest) if plan.id_keys else None)
-        coded = {key: Coded(*rest.encoded(key, encoder)) for key, encoder in labels.items()}
-        grouped = finishing.result()
-    return Loaded(plan, grouped, coded | {key: column.array for key, column in numbers.items()}, frozenset(full), rest)
+        rest = Rows.join(packer.rest)
+        grouped = thread.submit(lambda: grouper.finish(rest) if plan.id_keys else None)
+        packed = packer.finish(rest)
+        return Loaded(plan, grouped.result(), packed, frozenset(packer.full), rest)
 
 
-def _narrowed(column: pl.Series, room: Growing) -> pl.Series:
-    """Step numbers are nearly always small, and then a quarter of the memory will do."""
-    if column.name != "order" or column.dtype != pl.Int64:
-        return column
-    start = len(room.array)
-    for steps in map(pl.Series.to_numpy, column.get_chunks()):
-        if steps.view(np.uint64).max(initial=0) > np.iinfo(np.int16).max:
+class _Packer:
+    """Takes all columns but the ids, a part at a time."""
+
+    def __init__(self, plan: Plan, expected: int) -> None:
+        states = [] if plan.options.next_state else plan.keys("state")
+        keys = [*states, *plan.keys("feature"), "reward", "outcome", "finished", "weight", "by"]
+        kinds = {key: plan.wanted[key].kind for key in keys if key in plan.wanted}
+        self._labels = {key: Encoder(expected) for key, kind in kinds.items() if kind is Kind.LABEL}
+        self._numbers = {key: Growing(np.float64, expected) for key in kinds if key not in self._labels}
+        self._steps, self._taken = Growing(np.int16, expected), {*kinds, *plan.id_keys}
+        self.full = set(self._numbers)
+        self.rest: list[Rows] = []
+
+    def add(self, rows: Rows) -> None:
+        column = rows.frame.get_column
+        for key, encoder in self._labels.items():
+            encoder.add(column(key))
+        for key, numbers in self._numbers.items():
+            for chunk in column(key).cast(pl.Float64).get_chunks():
+                numbers.extend(chunk.to_numpy())
+            if column(key).has_nulls():
+                self.full.discard(key)
+        rest = [self._narrowed(column(key)) for key in rows.frame.columns if key not in self._taken]
+        self.rest.append(replace(rows, frame=frame_of(rest) if rest else pl.DataFrame(height=len(rows))))
+
+    def finish(self, rest: Rows) -> dict[str, Cells]:
+        coded = {key: Coded(*rest.encoded(key, encoder)) for key, encoder in self._labels.items()}
+        return coded | {key: numbers.array for key, numbers in self._numbers.items()}
+
+    def _narrowed(self, column: pl.Series) -> pl.Series:
+        """Step numbers are nearly always small, and then a quarter of the memory will do."""
+        if column.name != "order" or column.dtype != pl.Int64:
             return column
-        room.extend(steps)
-    return pl.Series("order", room.array[start:])
+        start = len(self._steps.array)
+        for steps in map(pl.Series.to_numpy, column.get_chunks()):
+            if steps.view(np.uint64).max(initial=0) > np.iinfo(np.int16).max:
+                return column
+            self._steps.extend(steps)
+        return pl.Series("order", self._steps.array[start:])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from foretell.errors import InputError, quoted
@@ -60,7 +61,7 @@ class Plan:
     def ids_per_file(self) -> bool:
         return self.options.ids_per_file
 
-    @property
+    @cached_property
     def id_keys(self) -> list[str]:
         """The keys of the columns by which rows are gathered into episodes."""
         return [] if self.options.path or self.options.panel else self.keys("episode")

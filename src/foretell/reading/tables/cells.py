@@ -41,15 +41,15 @@ class Cells:
         """The cells as `column` wants them. `dtype` is what all of the log's files must give, where that matters."""
         if column.kind is Kind.RAW:
             return self.raw if dtype is None else self.raw.cast(dtype)
-        if self.raw.dtype.is_nested() or self.raw.dtype == pl.Object:
+        if (stored := self.raw.dtype).is_nested() or stored.is_object():
             raise InputError(
-                f"{self.table.name}: column {quoted(self.raw.name)} holds {self.raw.dtype.base_type()} values. "
+                f"{self.table.name}: column {quoted(self.raw.name)} holds {stored.base_type()} values. "
                 "Give each row a single number or text."
             )
         if column.kind is Kind.LOOSE_TIME:
             return self.times(guess=True)
         if column.kind in (Kind.ID, Kind.LABEL):
-            typed = self._names(dtype)
+            typed = self.raw if stored == dtype and is_text(stored) else self._names(dtype)
         else:
             typed = self._converted(column.kind, dtype)
             self._refuse_misfits(typed, column, _NOT_A_TIME if dtype == pl.Datetime else _EXPECTED[column.kind])
@@ -60,6 +60,8 @@ class Cells:
     def numbers(self, whole: bool = False) -> pl.Series:
         """Float64, or if `whole` and every cell allows, Int64, which keeps all 19 digits."""
         raw = self.raw
+        if isinstance(raw.dtype, pl.Int64) and whole:
+            return raw
         if is_text(raw.dtype):
             text = raw.cast(pl.String)
             if whole and (integers := plain_numbers(text, pl.Int64)) is not None:

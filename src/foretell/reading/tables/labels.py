@@ -18,7 +18,7 @@ _PADDING = "".join(map(chr, (*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x200
 
 def is_text(dtype: pl.DataType) -> bool:
     """Whether cells of this type are strings."""
-    return dtype.base_type() in (pl.String, pl.Categorical, pl.Enum)
+    return issubclass(dtype.base_type(), (pl.String, pl.Categorical, pl.Enum))
 
 
 def trimmed(text: pl.Series) -> pl.Series:

@@ -13,6 +13,7 @@ from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.frames import Typed
 from foretell.reading.tables.labels import is_text, new_categories
 from foretell.reading.tables.numbers import plain_numbers
+from foretell.reading.tables.pieces import frame_of
 from foretell.reading.tables.rows import FILE_STRIDE, FILTERED, Rows
 from foretell.reading.tables.spellings import Spellings
 from foretell.reading.tables.table import Chunk, Table
@@ -43,13 +44,13 @@ class Loader:
                 kept = where.holds(partial(self._cells, table, chunk), chunk.frame.height)
                 left_out[FILTERED] = len(kept) - int(kept.sum())
                 chunk = chunk.keep(kept)
-            typed = {
-                key: self._cells(table, chunk, name).checked(self.wanted[key], self.dtypes[key])
+            typed = [
+                self._cells(table, chunk, name).checked(self.wanted[key], self.dtypes[key]).alias(key)
                 for key, name in names.items()
-            }
+            ]
             numbers, base = chunk.numbers, file * FILE_STRIDE
             span = range(base + numbers.start, base + numbers.stop) if isinstance(numbers, range) else base + numbers
-            yield Rows(pl.DataFrame(typed), [span], self.sources, self.wanted, +left_out)
+            yield Rows(frame_of(typed), [span], self.sources, self.wanted, +left_out)
 
     def nothing(self) -> Rows:
         """No rows."""
@@ -71,7 +72,7 @@ class Loader:
         return InputError(f"{name} has no rows below its header.")
 
     def _cells(self, table: Table, chunk: Chunk, name: str) -> Cells:
-        return Cells(chunk.frame[name], table, chunk.numbers, self._spellings)
+        return Cells(chunk.frame.get_column(name), table, chunk.numbers, self._spellings)
 
     def _shared_type(self, column: Column) -> pl.DataType | None:
         samples = [table.sample[table.require(column.name)] for table in self._tables]

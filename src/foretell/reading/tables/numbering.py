@@ -13,7 +13,7 @@ import polars as pl
 from foretell.episodes.views import string_views
 from foretell.kernels.compiling import Hashes, Indices, Offsets
 from foretell.kernels.ids import absorb_numbers, absorb_views, list_changes, move_keys, number_keys, number_views
-from foretell.reading.tables.pieces import pieces
+from foretell.reading.tables.pieces import columns_of, pieces, rows_at
 
 _FIRST_TABLE, _LARGE_TABLE = 1 << 16, 1 << 22
 _CACHED_KEYS = 1 << 13
@@ -96,7 +96,7 @@ def hashed(frame: pl.DataFrame) -> Hashed:
     """A hash of each row."""
     highs, lows = np.zeros((2, frame.height), np.uint64)
     plain = True
-    for place, column in enumerate(frame.iter_columns()):
+    for place, column in enumerate(columns_of(frame)):
         if (words := _words(column)) is not None:
             absorb_numbers(words.astype(np.uint64), highs, lows)
             if column.has_nulls():  # or they would hash as 0 does
@@ -109,7 +109,7 @@ def hashed(frame: pl.DataFrame) -> Hashed:
 
 def run_starts(frame: pl.DataFrame) -> Offsets:
     """The first row, and each one that differs from the row before it. No cell may be null."""
-    return np.append(0, reduce(np.union1d, map(_changes, frame.iter_columns())))
+    return np.append(0, reduce(np.union1d, map(_changes, columns_of(frame))))
 
 
 def _changes(column: pl.Series) -> Offsets:
@@ -120,14 +120,10 @@ def _changes(column: pl.Series) -> Offsets:
         return rows[: list_changes(views, buffers, rows)]
 
 
-def rows_at(frame: pl.DataFrame, rows: Offsets) -> pl.DataFrame:
-    """`frame[rows]` on this thread. The frame's own gather would queue behind the reading of the file."""
-    return pl.DataFrame([column[rows.astype(np.uint32)] for column in frame.iter_columns()])
-
-
 def _words(column: pl.Series) -> Hashes | None:
     """The bits of cells that fit in a word, or None for those that are compared as text."""
-    dtype = column.dtype
+    if isinstance(dtype := column.dtype, pl.String):
+        return None
     narrow = dtype.is_numeric() and dtype.base_type() not in (pl.Decimal, pl.Int128, pl.UInt128)
     if not (narrow or dtype.is_temporal() or dtype == pl.Boolean):
         return None

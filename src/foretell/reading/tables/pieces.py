@@ -1,6 +1,10 @@
-"""Rows a piece at a time, so that each is worked on while it is in the processor's cache, and only results are kept."""
+"""Rows a piece at a time, so that each is worked on while it is in the processor's cache, and only results are kept.
 
-from collections.abc import Iterable, Iterator
+Many of a frame's own methods hand their work to Polars' threads, where it queues behind the reading of the file. The
+functions here do the same on the caller's thread.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any
@@ -8,6 +12,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
+
+from foretell.kernels.compiling import Offsets
 
 _SCRAP_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
 _MOST_ROOM = 1 << 27
@@ -35,8 +41,20 @@ def pieces(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 
 def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Column by column, since `pl.concat` would queue behind the reading of the file."""
-    return pl.DataFrame([column.rechunk() for column in reduce(pl.DataFrame.vstack, frames)])
+    return frame_of([column.rechunk() for column in columns_of(reduce(pl.DataFrame.vstack, frames))])
+
+
+def columns_of(frame: pl.DataFrame) -> list[pl.Series]:
+    return [frame.to_series(place) for place in range(frame.width)]
+
+
+def frame_of(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    return columns[0].to_frame().hstack(list(columns[1:]))
+
+
+def rows_at(frame: pl.DataFrame, rows: Offsets) -> pl.DataFrame:
+    index = pl.Series(rows.astype(np.uint32))
+    return frame_of([column[index] for column in columns_of(frame)])
 
 
 class Growing:
