@@ -127,5 +127,6 @@ def _words(column: pl.Series) -> Hashes | None:
     narrow = dtype.is_numeric() and dtype.base_type() not in (pl.Decimal, pl.Int128, pl.UInt128)
     if not (narrow or dtype.is_temporal() or dtype == pl.Boolean):
         return None
-    cells = (column.to_physical().fill_null(strategy="zero") if column.has_nulls() else column).to_numpy()
+    physical = column.to_physical() if dtype.is_temporal() else column
+    cells = (physical.fill_null(strategy="zero") if column.has_nulls() else physical).to_numpy()
     return cells.view(f"u{cells.itemsize}")

@@ -4,12 +4,13 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Literal, NamedTuple
 
 import fastexcel
 import polars as pl
 
 from foretell.errors import InputError, quoted, suggestion
+from foretell.kernels.threads import in_threads
 from foretell.reading.limits import MAX_SHEET_CELLS
 from foretell.reading.tables.columns import matching
 from foretell.reading.tables.filler import without_filler
@@ -25,7 +26,7 @@ class Worksheet(Table):
 
     def __init__(self, stored: Stored, dialect: Dialect) -> None:
         with reading(stored.name, "a workbook", fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError, ValueError):
-            cells = _cells(_choose_sheet(_open(stored.whole(), stored.name), dialect.sheet, stored.name))
+            cells = _cells(_choose_sheet(_checked(stored), dialect.sheet, stored.name))
         top = cells.head(ROWS_SEARCHED).fill_null("").rows()
         if (at := find_header(top)) is None:
             raise InputError(f"{stored.name} has no rows on that sheet. Choose another with --sheet.")
@@ -41,14 +42,21 @@ class Worksheet(Table):
         yield Chunk(self._body.frame.select(*hints), self._body.numbers)
 
 
-def _open(source: Path | bytes, name: str) -> fastexcel.ExcelReader:
-    file = io.BytesIO(source) if isinstance(source, bytes) else source
-    if zipfile.is_zipfile(file):
+class _Sheet(NamedTuple):
+    """The library rounds a number to nine decimals when it gives text, so a sheet is read as numbers too."""
+
+    text: fastexcel.ExcelSheet
+    numbers: fastexcel.ExcelSheet
+
+
+def _checked(stored: Stored) -> bytes:
+    """The workbook's bytes: given a path, the library would go by its suffix."""
+    book = stored.read()
+    if zipfile.is_zipfile(file := io.BytesIO(book)):
         with zipfile.ZipFile(file) as archive:
-            check_unpacked(name, sum(member.file_size for member in archive.infolist()))
-            _check_extent(archive, name)
-    # Given a path, the library would go by its suffix.
-    return fastexcel.read_excel(source if isinstance(source, bytes) else source.read_bytes())
+            check_unpacked(stored.name, sum(member.file_size for member in archive.infolist()))
+            _check_extent(archive, stored.name)
+    return book
 
 
 def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
@@ -66,31 +74,34 @@ def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
                     )
 
 
-def _choose_sheet(
-    book: fastexcel.ExcelReader, sheet: str | int | None, name: str
-) -> tuple[fastexcel.ExcelReader, fastexcel.ExcelSheet]:
+def _choose_sheet(book: bytes, sheet: str | int | None, name: str) -> _Sheet:
     """The sheet by its name or its number from 1, or else the only visible one that holds a table."""
-    names = book.sheet_names
-    if sheet is not None:
-        names = matching(str(sheet), names) or [each for at, each in enumerate(names, 1) if str(at) == str(sheet)]
-        if not names:
-            raise InputError(f"{name} has no sheet {quoted(sheet)}. {suggestion(sheet, book.sheet_names)}")
-    sheets = [book.load_sheet(each, header_row=None, skip_rows=0, dtypes="string") for each in names]
-    tables = [each for each in sheets if each.visible == "visible" and each.height > 1 and each.width > 1]
+
+    def read_as(dtype: Literal["string", "float"]) -> list[fastexcel.ExcelSheet]:
+        reader = fastexcel.read_excel(book)
+        names = _sheets_meant(reader.sheet_names, sheet, name)
+        return [reader.load_sheet(each, header_row=None, skip_rows=0, dtypes=dtype) for each in names]
+
+    sheets = list(map(_Sheet, *in_threads(read_as, ("string", "float"))))
+    tables = [each for each in sheets if each.text.visible == "visible" and min(each.text.height, each.text.width) > 1]
     if len(tables) > 1:
-        listed = ", ".join(quoted(each.name) for each in tables)
+        listed = ", ".join(quoted(each.text.name) for each in tables)
         raise InputError(f"{name} has several sheets with data: {listed}. Choose one with --sheet.")
     if not sheets:
         raise InputError(f"{name} has no sheets.")
-    return book, (tables or sheets)[0]
+    return (tables or sheets)[0]
 
 
-def _cells(chosen: tuple[fastexcel.ExcelReader, fastexcel.ExcelSheet]) -> pl.DataFrame:
-    """The library rounds a number to nine decimals when it gives text, so fractions are read again as numbers."""
-    book, sheet = chosen
-    text = sheet.to_polars()
-    numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+def _sheets_meant(names: list[str], sheet: str | int | None, book: str) -> list[str]:
+    if sheet is None:
+        return names
+    if meant := matching(str(sheet), names) or [each for at, each in enumerate(names, 1) if str(at) == str(sheet)]:
+        return meant
+    raise InputError(f"{book} has no sheet {quoted(sheet)}. {suggestion(sheet, names)}")
+
+
+def _cells(sheet: _Sheet) -> pl.DataFrame:
     return pl.DataFrame(
         exact.cast(pl.String).zip_with((shown.cast(pl.Float64, strict=False) != exact).fill_null(False), shown)
-        for shown, exact in zip(text.iter_columns(), numbers.iter_columns(), strict=True)
+        for shown, exact in zip(sheet.text.to_polars(), sheet.numbers.to_polars(), strict=True)
     )
