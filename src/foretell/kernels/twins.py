@@ -12,13 +12,13 @@ def find_twins(hashes: Hashes, offsets: Offsets, index: Offsets, earlier: Indice
     Episode e has the rows index[offsets[e]:offsets[e + 1]]; an empty `index` leaves them in place. `earlier` starts as
     0s. Each episode gets an open-addressed table just large enough, so that it stays in the processor's cache.
     """
-    latest = np.empty(0, np.int64)
+    latest = np.empty(0, np.int32)
     for episode in range(len(offsets) - 1):
-        size = 16
-        while size < 4 * (offsets[episode + 1] - offsets[episode]):
+        size = 64
+        while size < 2 * (offsets[episode + 1] - offsets[episode]):
             size *= 2
         if size > len(latest):
-            latest = np.empty(size, np.int64)
+            latest = np.empty(size, np.int32)
         latest[:size] = -1
         for at in range(offsets[episode], offsets[episode + 1]):
             row = index[at] if len(index) else at
