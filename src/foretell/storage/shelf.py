@@ -3,6 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import BinaryIO
 
@@ -25,7 +26,8 @@ class Shelf:
 
     def close(self) -> None:
         if self._file is not None:
-            self._file.close()
+            with suppress(OSError):  # a full disk has been reported already
+                self._file.close()
 
     def put(self, frame: pl.DataFrame) -> None:
         """File rows whose positions rise, and differ from all others. Every `put` comes before the first `take`."""
