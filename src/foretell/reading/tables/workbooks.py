@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import fastexcel
 import polars as pl
@@ -77,7 +77,7 @@ def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
 def _choose_sheet(book: bytes, sheet: str | int | None, name: str) -> _Sheet:
     """The sheet by its name or its number from 1, or else the only visible one that holds a table."""
 
-    def read_as(dtype: Literal["string", "float"]) -> list[fastexcel.ExcelSheet]:
+    def read_as(dtype: Any) -> list[fastexcel.ExcelSheet]:
         reader = fastexcel.read_excel(book)
         names = _sheets_meant(reader.sheet_names, sheet, name)
         return [reader.load_sheet(each, header_row=None, skip_rows=0, dtypes=dtype) for each in names]
