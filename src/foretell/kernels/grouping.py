@@ -17,10 +17,13 @@ def count_codes(codes: Indices, counts: Offsets) -> None:
 
 @kernel
 def deal_by_code(codes: Indices, cursors: Offsets, cells: NDArray[Any], dealt: NDArray[Any]) -> None:
-    """Put each cell at its code's cursor, which moves on: the second half of a stable counting sort."""
+    """Put each cell at its code's cursor, which moves on: the second half of a stable counting sort.
+
+    `dealt` starts as zeros, and has a spare first cell. Most rewards are 0, and to send those there saves a cache miss.
+    """
     for row in range(np.uint64(len(codes))):
         code = np.uint32(codes[row])
-        dealt[np.uint64(cursors[code])] = cells[row]
+        dealt[np.uint64((cursors[code] + 1) * (cells[row] != 0))] = cells[row]
         cursors[code] += 1
 
 

@@ -93,7 +93,8 @@ def sum_errors(
     states, rewards, offsets, finished = log
     episodes, groups, shares = deals
     all_count, with_leaks, one = len(counted) == 0, len(sums) > 1, np.uint64(1)
-    for deal in range(np.uint64(len(episodes))):
+    for back in range(len(episodes) - 1, -1, -1):  # backwards, as the rows go, so that memory is read in one direction
+        deal = np.uint64(back)
         episode, group, share = np.uint64(episodes[deal]), np.uint64(groups[deal]), shares[deal]
         start, row = np.uint64(offsets[episode]), np.uint64(offsets[episode + one])
         ahead, carry = 0.0, 0.0

@@ -62,6 +62,6 @@ def offsets_by_code(codes: Indices, count: int) -> Offsets:
 
 def in_order_of_code(cells: NDArray[Any], codes: Indices, offsets: Offsets) -> NDArray[Any]:
     """The cells, moved to where `offsets_by_code` says. Those with the same code keep their order."""
-    dealt, bits = np.empty_like(cells), f"i{cells.itemsize}"
+    dealt, bits = np.zeros(len(cells) + 1, cells.dtype), f"i{cells.itemsize}"
     deal_by_code(codes, offsets[:-1].copy(), cells.view(bits), dealt.view(bits))
-    return dealt
+    return dealt[1:]
