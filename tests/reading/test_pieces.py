@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import foretell as ft
+from foretell.episodes.views import buffered_bytes
 from foretell.reading.tables import numbering, pieces, times
 
 IDS = {
@@ -76,6 +77,25 @@ def test_equal_ids_are_one_wherever_their_text_is_kept():
     ]
     log = ft.read(pl.DataFrame({"episode": names, "state": "A", "reward": 0.0}))
     assert log.lengths.tolist() == [5] * 80
+
+
+@pytest.mark.parametrize("remembered", [1, 4, 1024])
+def test_ids_that_share_their_text_are_gathered_as_any_others(remembered, monkeypatch):
+    monkeypatch.setattr(numbering, "_RECENT_VIEWS", remembered)
+    rng = np.random.default_rng(0)
+    owners = np.arange(3000) // 30 + rng.integers(0, 6, 3000)
+    spellings = pl.Series([f"a customer whose number is {n // 2:06}" for n in range(220)])  # each is kept twice
+    ids = spellings[2 * owners + (rng.random(3000) < 0.1)]
+    log = ft.read(pl.DataFrame({"episode": ids, "state": "A", "reward": np.arange(3000.0)}))
+    expected = [(name, np.flatnonzero(ids == name).tolist()) for name in ids.unique(maintain_order=True)]
+    assert [(name, [reward for _, reward in rows]) for name, rows in as_lists(log)] == expected
+
+
+def test_ids_do_not_keep_the_text_of_every_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "_MOST_ROWS", 1 << 17)
+    names = [f"a customer whose number is {n // 100:06}" for n in range(50_000)]
+    pl.DataFrame({"episode": names, "state": "A", "reward": 0.0}).write_csv(tmp_path / "log.csv")
+    assert buffered_bytes(ft.read(tmp_path / "log.csv").ids.to_series()) < len("".join(names)) / 10
 
 
 def test_short_labels_that_differ_only_by_a_zero_byte_stay_apart():

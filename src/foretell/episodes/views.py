@@ -45,21 +45,29 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyC
 @contextmanager
 def string_views(column: pl.Series) -> Iterator[tuple[np.uint64, Hashes]]:
     """The address of the views of a column's cells as text, and those of the buffers that they point into."""
-    text = (
-        column
-        if isinstance(column.dtype, pl.String) and not column.has_nulls()
-        else column.cast(pl.String).fill_null("")
-    )
+    plain = isinstance(column.dtype, pl.String) and not column.has_nulls()
+    with _exported(column if plain else column.cast(pl.String).fill_null("")) as array:
+        buffers = [address or 0 for address in array.buffers[2 : array.n_buffers - 1]]
+        yield np.uint64((array.buffers[1] or 0) + 16 * array.offset), np.array(buffers, np.uint64)
+
+
+def buffered_bytes(text: pl.Series) -> int:
+    """How much memory some strings keep alive, which includes that of any others in the same buffers."""
+    with _exported(text) as array:
+        return sum(ctypes.cast(array.buffers[array.n_buffers - 1], POINTER(c_int64))[: array.n_buffers - 3])
+
+
+@contextmanager
+def _exported(text: pl.Series) -> Iterator[_Array]:
+    """Its buffers are the validity bits, the views, those of the text, and last the sizes of those."""
     capsule = text.rechunk().__arrow_c_stream__()
     address = _capsule_pointer(capsule, b"arrow_array_stream")
     stream, schema, array = _Stream.from_address(address), _Schema(), _Array()
     try:
         failed = stream.get_schema(address, byref(schema)) or stream.get_next(address, byref(array))
-        if failed or schema.format != b"vu" or array.length != len(text) or array.null_count:
+        if failed or schema.format != b"vu" or array.length != len(text):
             raise RuntimeError(f"Polars {pl.__version__} did not hand over its strings as Arrow views.")
-        # The buffers are the validity bits, the views, the text, and last the sizes of the text's buffers.
-        buffers = [address or 0 for address in array.buffers[2 : array.n_buffers - 1]]
-        yield np.uint64((array.buffers[1] or 0) + 16 * array.offset), np.array(buffers, np.uint64)
+        yield array
     finally:
         for held in (array, schema):
             if held.release:

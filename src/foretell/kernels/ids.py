@@ -63,6 +63,26 @@ def list_changes(views: np.uint64, buffers: Hashes, rows: Offsets) -> int:
 
 
 @kernel
+def list_originals(views: np.uint64, recent: Indices, originals: Offsets, which: Indices) -> int:
+    """List rows, each view's first among them, and say `which` entry each row repeats. Returns the length of the list.
+
+    `recent`, whose length is a power of two, remembers entries by where their text lies. It may start as anything.
+    """
+    count, mask, eight, sixteen = np.uint64(0), np.uint64(len(recent) - 1), np.uint64(8), np.uint64(16)
+    for row in range(np.uint64(len(which))):
+        view = views + sixteen * row
+        tail = word_at(view + eight)
+        slot = ((tail >> np.uint64(36)) + tail * np.uint64(40503)) & mask
+        originals[count] = row
+        entry = min(np.uint64(recent[slot]), count)
+        other = views + sixteen * np.uint64(originals[entry])
+        entry = entry if (word_at(other) ^ word_at(view)) | (word_at(other + eight) ^ tail) == 0 else count
+        recent[slot] = which[row] = entry
+        count += np.uint64(entry == count)
+    return int(count)
+
+
+@kernel
 def absorb_numbers(numbers: Hashes, highs: Hashes, lows: Hashes) -> None:
     """Stir each number into its row's hash."""
     for i in range(len(numbers)):

@@ -12,11 +12,19 @@ import polars as pl
 
 from foretell.episodes.views import string_views
 from foretell.kernels.compiling import Hashes, Indices, Offsets
-from foretell.kernels.ids import absorb_numbers, absorb_views, list_changes, move_keys, number_keys, number_views
+from foretell.kernels.ids import (
+    absorb_numbers,
+    absorb_views,
+    list_changes,
+    list_originals,
+    move_keys,
+    number_keys,
+    number_views,
+)
 from foretell.reading.tables.pieces import columns_of, pieces, rows_at
 
 _FIRST_TABLE, _LARGE_TABLE = 1 << 16, 1 << 22
-_CACHED_KEYS = 1 << 13
+_CACHED_KEYS, _RECENT_VIEWS = 1 << 13, 1 << 16
 
 
 class Hashed(NamedTuple):
@@ -63,6 +71,8 @@ class Distinct:
         """Whether every cell is known to need no tidying."""
         self._numbering = Numbering()
         self._frames: list[pl.DataFrame] = []
+        self._shares_text = True
+        """Whether equal cells point to the same bytes, as in Parquet. Then only one of each need be hashed."""
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -79,17 +89,26 @@ class Distinct:
         firsts, start = [np.empty(0, np.int64)], 0
         self.declare(frame)
         for piece in pieces([frame]):
-            numbers = codes[start : start + piece.height]
-            if piece.dtypes == [pl.String] and self._numbering.count < _CACHED_KEYS:
-                fresh = self._numbering.add_text(piece.to_series(), numbers)
-            else:
-                fresh = self._numbering.add(*hashed(piece)[:2], numbers)
+            fresh = self._number(piece, codes[start : start + piece.height])
             if len(fresh):
                 self._frames.append(piece if len(fresh) == piece.height else rows_at(piece, fresh))
                 self.plain = self.plain and hashed(self._frames[-1]).plain
                 firsts.append(start + fresh)
             start += piece.height
         return np.concatenate(firsts)
+
+    def _number(self, piece: pl.DataFrame, codes: Indices) -> Offsets:
+        text = piece.dtypes == [pl.String]
+        if text and self._numbering.count < _CACHED_KEYS:
+            return self._numbering.add_text(piece.to_series(), codes)
+        if not (text and self._shares_text):
+            return self._numbering.add(*hashed(piece)[:2], codes)
+        originals, which = _originals(piece.to_series())
+        self._shares_text = 2 * len(originals) < piece.height
+        numbers = np.empty(len(originals), np.int32)
+        fresh = self._numbering.add(*hashed(piece.to_series()[originals].to_frame())[:2], numbers)
+        numbers.take(which, out=codes, mode="clip")
+        return originals[fresh]
 
 
 def hashed(frame: pl.DataFrame) -> Hashed:
@@ -105,6 +124,12 @@ def hashed(frame: pl.DataFrame) -> Hashed:
         with string_views(column) as (views, buffers):
             plain &= absorb_views(views, buffers, highs, lows, place == 0)
     return Hashed(highs, lows, plain)
+
+
+def _originals(column: pl.Series) -> tuple[Offsets, Indices]:
+    rows, which = np.empty(len(column), np.int64), np.empty(len(column), np.int32)
+    with string_views(column) as (views, _):
+        return rows[: list_originals(views, np.zeros(_RECENT_VIEWS, np.int32), rows, which)], which
 
 
 def run_starts(frame: pl.DataFrame) -> Offsets:

@@ -13,10 +13,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
+from foretell.episodes.views import buffered_bytes
 from foretell.kernels.compiling import Offsets
 
 _SCRAP_ROWS, _MOST_ROWS = 1 << 15, 1 << 17
 _MOST_ROOM = 1 << 27
+_MOST_WASTE = 8
 
 
 def pieces(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -53,8 +55,15 @@ def frame_of(columns: Sequence[pl.Series]) -> pl.DataFrame:
 
 
 def rows_at(frame: pl.DataFrame, rows: Offsets) -> pl.DataFrame:
+    """Some rows, to be kept after the others have gone."""
     index = pl.Series(rows.astype(np.uint32))
-    return frame_of([column[index] for column in columns_of(frame)])
+    return frame_of([_detached(column[index]) for column in columns_of(frame)])
+
+
+def _detached(column: pl.Series) -> pl.Series:
+    """A few strings would keep all of their neighbours in memory. Adding nothing to them makes a copy."""
+    wasteful = column.dtype == pl.String and buffered_bytes(column) > _MOST_WASTE * column.estimated_size()
+    return column + "" if wasteful else column
 
 
 class Growing:
