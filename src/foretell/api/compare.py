@@ -7,17 +7,18 @@ from typing import Any
 
 import polars as pl
 
+from foretell.arguments import several, whole_number
 from foretell.display.comparison import comparison_sheet
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.origin import Origin
-from foretell.errors import InputError, quoted, several
+from foretell.errors import InputError
 from foretell.evaluation.compare import Candidate, cross_validate, verdict
 from foretell.methods.catalogue import method_named, split_options
 from foretell.methods.features import OPTIONS as FEATURE_OPTIONS
 from foretell.methods.method import Settings
 from foretell.reading.options import Options
 from foretell.reading.read import read
-from foretell.tasks.checks import whole_number
+from foretell.wording import quoted
 
 MAX_FOLDS = 100
 

@@ -13,8 +13,8 @@ import polars as pl
 
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
-from foretell.errors import quoted, suggestion
 from foretell.methods.result import Result
+from foretell.wording import quoted, suggestion
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

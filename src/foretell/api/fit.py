@@ -6,9 +6,10 @@ from typing import Any
 from foretell.api.estimate import Estimate
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.methods.catalogue import fit_log, method_named, split_options
 from foretell.methods.method import Settings
+from foretell.wording import quoted
 
 
 def fit(

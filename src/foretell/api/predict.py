@@ -12,18 +12,19 @@ import polars as pl
 
 from foretell.api.scoring import beside, open_rows, score
 from foretell.episodes.episodes import Episodes
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Offsets
 from foretell.methods.result import Result
 from foretell.reading.assembly import Assembly, assemble
 from foretell.reading.options import Options
 from foretell.reading.plan import Plan, make_plan
 from foretell.reading.streaming.opening import whole_episodes
-from foretell.reading.summary import Census, conclude, counted
+from foretell.reading.summary import Census, conclude
 from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.rows import Rows
 from foretell.reading.tables.source import Tables
 from foretell.storage.shelf import Shelf
+from foretell.wording import counted, quoted
 
 _NULLS = {
     "unseen": "in a state that the model has not seen",

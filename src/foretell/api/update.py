@@ -14,12 +14,13 @@ from foretell.reading.clock import ticks
 from foretell.reading.intake import Loaded, take_in
 from foretell.reading.options import FILE_OPTIONS, Options, flag
 from foretell.reading.plan import Plan, make_plan
-from foretell.reading.summary import Census, conclude, counted
+from foretell.reading.summary import Census, conclude
 from foretell.reading.tables.rows import FILE_STRIDE, Rows
 from foretell.solving.chains import PartlySummed
 from foretell.storage.keyed import Keyed
 from foretell.storage.ledger import REVIVABLE_ROWS, Ledger, ledger_of, why_not_updatable
 from foretell.storage.overlap import Overlap
+from foretell.wording import counted
 
 
 def update(estimate: Estimate, source: Any, **reading: Any) -> Estimate:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from foretell.arguments import check_fraction
 from foretell.cli.overwriting import keep_apart
-from foretell.errors import check_fraction
 
 TASK_HELP = (
     "random-walk, pyramid, random-acyclic, random-cyclic, boyan or grid; or a file (CSV, .npy, .npz) with a "

@@ -5,7 +5,8 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from foretell.errors import ForetellError, InputError, import_extra, quoted
+from foretell.errors import ForetellError, InputError, import_extra
+from foretell.wording import quoted
 
 PATIENCE = 10
 """Seconds to wait for a scheduler, and then for its first worker."""

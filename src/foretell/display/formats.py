@@ -13,7 +13,8 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from foretell.display.escaping import for_csv, for_json
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
+from foretell.wording import quoted
 
 _CHUNK_ROWS = 50_000
 _CHUNKS_AHEAD = 2

@@ -62,12 +62,3 @@ class Digits:
         """An interval."""
         write = self.change if change else self
         return NULL if math.isnan(low) or math.isnan(high) else f"{write(low)} to {write(high)}"
-
-
-def count(number: float) -> str:
-    """A count, which weights can make fractional."""
-    return f"{number:,.0f}" if number == round(number) or number >= 100 else f"{number:.3g}"
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{count(number)} {noun}{'' if number == 1 else 's'}"

@@ -10,7 +10,8 @@ import polars as pl
 from foretell.display.formats import encoded, write_parquet
 from foretell.display.tables import ROWS_SHOWN, sheet_of
 from foretell.display.terminal import print_bytes, print_text
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
+from foretell.wording import quoted, suggestion
 from foretell.writing import whole_file
 
 _PRINTED = ("table", "csv", "json")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foretell.display.numbers import NULL, count
+from foretell.display.numbers import NULL
 from foretell.display.output import check_destination, emit
 from foretell.display.tables import HOW_TO_GET_ALL, ROWS_SHOWN, Column, Sheet, room_left, shortened, terminal_width
 from foretell.display.terminal import print_text
@@ -14,6 +14,7 @@ from foretell.display.view import View
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.methods.result import Result
+from foretell.wording import count
 
 _SHORTEST_BAR, _LONGEST_BAR = 5, 16
 _ROWS_IN_PYTHON = 30

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from foretell.display.numbers import count, counted
 from foretell.display.terminal import visible
 from foretell.methods.result import Result
+from foretell.wording import count, counted
 
 
 def summary(result: Result) -> list[str]:

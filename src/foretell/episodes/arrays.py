@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats, Offsets
+from foretell.wording import quoted
 
 
 def finite_numbers(name: str, values: Any, length: int | None = None) -> Floats:

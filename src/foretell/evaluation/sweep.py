@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from foretell.arguments import several, whole_number
 from foretell.episodes.episodes import Episodes
-from foretell.errors import InputError, several
+from foretell.errors import InputError
 from foretell.evaluation.curves import Runs, checked_settings
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.kernels.lanes import td_errors
@@ -22,7 +23,7 @@ from foretell.methods.catalogue import method_named
 from foretell.methods.method import Settings
 from foretell.methods.ordered import rule_for
 from foretell.methods.tabular.traced import TracedRule
-from foretell.tasks.checks import Seed, generator, whole_number
+from foretell.tasks.checks import Seed, generator
 from foretell.tasks.task import Task
 
 _BLOCK = 1 << 22

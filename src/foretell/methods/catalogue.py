@@ -7,11 +7,12 @@ from typing import Any
 
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
 from foretell.methods.differences import with_differences
 from foretell.methods.method import Method, Settings
 from foretell.methods.values import Values
 from foretell.reading.options import Options
+from foretell.wording import quoted, suggestion
 
 # Imported only as far as needed, so that the default method does not wait for the learners.
 _FAMILIES = ("chains", "ordered")

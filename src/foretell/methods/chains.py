@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foretell.episodes.log import Log
-from foretell.errors import quoted
 from foretell.kernels.compiling import Flags
 from foretell.methods.auto import Blend
 from foretell.methods.method import Method, Settings
@@ -16,6 +15,7 @@ from foretell.solving.chains import Solution, solve_log
 from foretell.solving.intervals import Doubt
 from foretell.solving.noise import Noise
 from foretell.solving.tally import Tally, Tallying
+from foretell.wording import quoted
 
 _FAR_BEYOND = 10
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from foretell.arguments import check_fraction, check_number
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.log import Log
-from foretell.errors import InputError, check_fraction, quoted, suggestion
-from foretell.methods.checks import check_number
+from foretell.errors import InputError
 from foretell.methods.feature_models.axes import Levels
 from foretell.methods.feature_models.penalised import Choice, LinearModel, fit_linear
 from foretell.methods.feature_models.regressors import RegressorModel, fit_regressor
@@ -15,6 +15,7 @@ from foretell.methods.feature_models.summary import summarise
 from foretell.methods.method import Settings
 from foretell.methods.values import Values
 from foretell.methods.visits import row_returns, visit_weights
+from foretell.wording import quoted, suggestion
 
 OPTIONS = ("model", "lambda_", "penalty")
 MODELS = ("linear", "boosted")

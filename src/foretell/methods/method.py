@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from foretell.arguments import check_fraction
 from foretell.episodes.log import Log
-from foretell.errors import InputError, check_fraction
+from foretell.errors import InputError
 from foretell.methods.values import Values
 
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from foretell.arguments import options_of
 from foretell.episodes.log import Log
 from foretell.methods.chains import transitions_of
-from foretell.methods.checks import options_of
 from foretell.methods.method import Method, Settings
 from foretell.methods.tabular.backward import Corrected, Refreshed, TD1n, TDnn, btd
 from foretell.methods.tabular.least_squares import lstd

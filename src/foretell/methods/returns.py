@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from foretell.arguments import check_fraction
 from foretell.episodes.arrays import flags
-from foretell.errors import InputError, check_fraction
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags
 from foretell.kernels.returns import BLOCK, Reals, scan
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from foretell.arguments import whole_number
 from foretell.episodes.arrays import finite_numbers
 from foretell.errors import InputError
 from foretell.kernels.tiles import find_tiles
 from foretell.methods.linear.steps import checked_rows, require_finite
-from foretell.tasks.checks import whole_number
 
 _MOST_FEATURES = 100_000_000
 

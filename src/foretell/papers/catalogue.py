@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from foretell.errors import InputError, quoted, suggestion
+from foretell.arguments import whole_number
+from foretell.errors import InputError
 from foretell.papers.reproduction import Reproduction
-from foretell.tasks.checks import generator, whole_number
+from foretell.tasks.checks import generator
+from foretell.wording import quoted, suggestion
 
 PAPERS = ("sutton-singh-1994", "sutton-1988", "sutton-barto")
 MAX_RUNS = 20_000

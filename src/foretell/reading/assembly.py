@@ -9,7 +9,7 @@ import polars as pl
 
 from foretell.episodes.arrays import running_offsets
 from foretell.episodes.episodes import Episodes
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.reading.coding import Coded, taken
 from foretell.reading.endings import Fates, decide_fates
@@ -18,6 +18,7 @@ from foretell.reading.rewards import on_arrival, outcomes_of, per_episode, refus
 from foretell.reading.sequences import Sequences
 from foretell.reading.states import states_of
 from foretell.reading.summary import Census
+from foretell.wording import quoted
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats
 from foretell.kernels.recoding import find_ranges
 from foretell.reading.coding import Coded
+from foretell.wording import quoted
 
 Cuts = int | list[float]
 """A number of equal ranges, or the edges between ranges."""

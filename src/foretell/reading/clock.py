@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats
 from foretell.reading.coding import numbers_of
 from foretell.reading.options import SECONDS, Options
 from foretell.reading.tables.source import Tables
+from foretell.wording import quoted
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECONDS = 1e6

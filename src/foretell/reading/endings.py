@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats, Offsets
 from foretell.kernels.endings import count_until_marked
 from foretell.reading.coding import Coded
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Cells, Sequences
+from foretell.wording import quoted
 
 _SHOW_AN_END = {"episode", "finished", "terminated", "outcome", "reward", "won"}
 

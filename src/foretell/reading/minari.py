@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from foretell.episodes.episodes import Episodes
-from foretell.errors import InputError, import_extra, quoted
+from foretell.errors import InputError, import_extra
 from foretell.progress import report
 from foretell.reading.observations import StateOf, Trajectory, as_episodes
+from foretell.wording import quoted
 
 
 def read_minari(dataset: Any, *, state: StateOf | None = None) -> Episodes:

@@ -10,10 +10,12 @@ from datetime import date
 from numbers import Integral, Real
 from typing import Any
 
-from foretell.errors import InputError, quoted, several, suggestion
+from foretell.arguments import several
+from foretell.errors import InputError
 from foretell.reading.bins import Cuts, parse_bins
 from foretell.reading.limits import MAX_HISTORY
 from foretell.reading.tables.source import Tables, open_tables
+from foretell.wording import quoted, suggestion
 
 _DAY = 86_400.0
 SECONDS = {

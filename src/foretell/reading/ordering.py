@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Offsets
 from foretell.kernels.grouping import count_directions, sort_short_episodes
 from foretell.kernels.threads import in_threads, spans
@@ -15,6 +15,7 @@ from foretell.reading.coding import taken
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
 from foretell.reading.tables.rows import Rows
+from foretell.wording import quoted
 
 _SHORT = 100
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.reading.clock import Clock, find_clock
 from foretell.reading.options import Options, flag
 from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.source import Tables
+from foretell.wording import quoted
 
 FILE_ORDER = "file order"
 _TIMES = ("time", "timestamp", "time:timestamp")

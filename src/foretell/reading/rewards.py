@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.kernels.grouping import one_per_episode
 from foretell.reading.coding import Coded
 from foretell.reading.endings import Fates
 from foretell.reading.plan import Plan
 from foretell.reading.sequences import Sequences
+from foretell.wording import quoted
 
 _WHEN_IT_VARIES = {
     "outcome": "An outcome is one value per episode; for what each row earns, use --reward.",

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from foretell.errors import quoted
 from foretell.kernels.compiling import Flags, Floats, Indices, Offsets
 from foretell.reading.coding import Coded, in_order_of_code, offsets_by_code, taken
 from foretell.reading.tables.totals import name_totals
+from foretell.wording import quoted
 
 Cells = Coded | Floats
 """A column of labels, or of numbers with NaN for an empty cell."""

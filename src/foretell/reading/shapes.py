@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from foretell.episodes.arrays import running_offsets
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Offsets
 from foretell.reading.coding import Coded, numbers_of, taken
 from foretell.reading.plan import Plan
@@ -15,6 +15,7 @@ from foretell.reading.sequences import Cells, Sequences
 from foretell.reading.tables.columns import Kind
 from foretell.reading.tables.labels import encode
 from foretell.reading.tables.rows import Rows
+from foretell.wording import quoted
 
 
 def cells_of(rows: Rows, plan: Plan, *keys: str) -> Cells:

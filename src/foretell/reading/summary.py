@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from foretell.episodes.origin import Origin
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
 from foretell.reading.coding import Coded
 from foretell.reading.endings import Fates
 from foretell.reading.options import flag
 from foretell.reading.plan import FILE_ORDER, Plan
 from foretell.reading.rewards import on_arrival
 from foretell.reading.sequences import Sequences
+from foretell.wording import counted, quoted, suggestion
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,6 @@ def conclude(plan: Plan, census: Census, notes: Iterable[str] = ()) -> Origin:
         options=plan.options.given(),
         by=plan.options.by,
     )
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _roles(plan: Plan) -> dict[str, str]:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from foretell.episodes.keys import stable_keys
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Hashes, Indices, Offsets
 from foretell.reading.arranging import arranged
 from foretell.reading.assembly import Assembly, assemble
@@ -26,6 +26,7 @@ from foretell.reading.tables.rows import FILE_STRIDE, Rows
 from foretell.storage.fingerprints import fingerprints
 from foretell.storage.stacking import as_enums, stacked
 from foretell.storage.twins import Twins
+from foretell.wording import quoted
 
 EPISODE = ["key", "check"]
 """Two independent hashes of an id, which together stand for it. Only `key` depends on --ids-per-file."""

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats, Indices
 from foretell.reading.clock import ticks
 from foretell.storage.keyed import REFIT, Keyed, cell_keys
 from foretell.storage.ledger import Ledger
 from foretell.storage.repeats import find_repeats
+from foretell.wording import quoted
 
 
 @dataclass

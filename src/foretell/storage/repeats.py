@@ -9,10 +9,10 @@ from itertools import filterfalse
 import numpy as np
 import polars as pl
 
-from foretell.errors import quoted
 from foretell.kernels.compiling import Flags
 from foretell.reading.tables.columns import Kind
 from foretell.storage.keyed import REFIT, Keyed, cell_keys, names_event
+from foretell.wording import quoted
 
 
 def find_repeats(pool: Keyed, old_files: int) -> tuple[Keyed, Flags]:

@@ -4,8 +4,9 @@ from math import isqrt
 
 import numpy as np
 
+from foretell.arguments import whole_number
 from foretell.kernels.compiling import Flags, Floats, Offsets
-from foretell.tasks.checks import MAX_STATES, Seed, generator, whole_number
+from foretell.tasks.checks import MAX_STATES, Seed, generator
 from foretell.tasks.moves import Moves
 from foretell.tasks.task import Task
 

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats
+from foretell.wording import quoted
 
 CHANCE_COLUMNS = ("probability", "chance", "p")
 

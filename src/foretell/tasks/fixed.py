@@ -4,7 +4,8 @@ from math import isqrt
 
 import numpy as np
 
-from foretell.tasks.checks import MAX_STATES, whole_number
+from foretell.arguments import whole_number
+from foretell.tasks.checks import MAX_STATES
 from foretell.tasks.moves import Moves
 from foretell.tasks.task import Task
 

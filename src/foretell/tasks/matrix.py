@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from foretell.arguments import several
 from foretell.episodes.arrays import finite_numbers
 from foretell.episodes.labels import Labels
-from foretell.errors import InputError, quoted, several, suggestion
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats
 from foretell.solving.reachability import reaches
 from foretell.tasks.moves import Moves
 from foretell.tasks.task import Task
+from foretell.wording import quoted, suggestion
 
 
 def from_matrix(

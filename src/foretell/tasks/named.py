@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foretell.episodes.labels import Labels
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats
 from foretell.tasks.drawn import pyramid, random_acyclic, random_cyclic
 from foretell.tasks.files import read_chain
@@ -15,6 +15,7 @@ from foretell.tasks.fixed import boyan, grid
 from foretell.tasks.matrix import find_state, from_matrix
 from foretell.tasks.task import Task
 from foretell.tasks.walk import random_walk
+from foretell.wording import quoted, suggestion
 
 # Name → its function, and the argument that each option becomes.
 TASKS: dict[str, tuple[Callable[..., Task], dict[str, str]]] = {

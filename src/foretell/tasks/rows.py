@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from foretell import progress
-from foretell.errors import quoted
 from foretell.tasks.checks import Seed, generator
 from foretell.tasks.task import Task
+from foretell.wording import counted, quoted
 
 ENDINGS_NAMED = 6
 
@@ -38,8 +38,8 @@ def sample_summary(task: Task, episodes: int) -> str:
     last = np.unique(task.moves.sources[task.moves.targets == len(task)])
     named = ", ".join(map(quoted, task.labels.take(last[:ENDINGS_NAMED]).keys))
     others = f" and {len(last) - ENDINGS_NAMED:,} more" if len(last) > ENDINGS_NAMED else ""
-    count = f"{episodes:,} episode{'s' * (episodes > 1)}"
-    summary = f"Simulated {count} ({task.name}, {len(task):,} states). Episodes can end in {named}{others}."
+    what = f"{counted(episodes, 'episode')} ({task.name}, {counted(len(task), 'state')})"
+    summary = f"Simulated {what}. Episodes can end in {named}{others}."
     if task.moves.rewards.any():
         return summary
     return f"{summary}\nEvery reward is 0. Say what is earned with --outcome STATE=1 or --reward."

@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from foretell.arguments import check_fraction, whole_number
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
 from foretell.episodes.origin import Origin
-from foretell.errors import InputError, check_fraction
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats
 from foretell.solving.systems import System, solve_chain
-from foretell.tasks.checks import Seed, generator, whole_number
+from foretell.tasks.checks import Seed, generator
 from foretell.tasks.moves import Block, Moves, Uniforms
 from foretell.tasks.revisits import visits_once_there
 

@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from foretell.arguments import whole_number
 from foretell.episodes.arrays import finite_numbers
 from foretell.kernels.compiling import Floats
-from foretell.tasks.checks import MAX_STATES, whole_number
+from foretell.tasks.checks import MAX_STATES
 from foretell.tasks.moves import Moves
 from foretell.tasks.task import Task
 

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from foretell.display.plots.axes import legend, prepared, value_axis
 from foretell.display.shapes.colours import BLUE, MUTED, SERIES
 from foretell.display.tables import shortened
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
+from foretell.wording import quoted, suggestion
 
 _ALONG = ("trial", "episode", "episodes", "alpha", "lambda")
 _MEASURES = ("rmse", "std_error")

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foretell.display.numbers import count, counted
 from foretell.display.report.scale import Scale
 from foretell.display.shapes.colours import BLUE, ORANGE, SERIES, Shading
 from foretell.display.shapes.grid import grid_of, suits_grid
@@ -16,6 +15,7 @@ from foretell.display.tables import shortened
 from foretell.display.view import View
 from foretell.episodes.episodes import Episodes
 from foretell.kernels.compiling import Floats
+from foretell.wording import count, counted
 
 Chart = dict[str, Any]
 

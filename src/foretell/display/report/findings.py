@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from foretell.display.numbers import count, counted
 from foretell.display.tables import shortened
 from foretell.display.view import View
 from foretell.kernels.compiling import Flags, Floats
+from foretell.wording import count, counted
 
 _ENOUGH = 30
 _MOST_STEPS = 5

@@ -11,7 +11,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from foretell.display import summary
-from foretell.display.numbers import count
 from foretell.display.report import charts, findings
 from foretell.display.report.listing import MOST_ROWS, listing
 from foretell.display.shapes import colours
@@ -19,6 +18,7 @@ from foretell.display.terminal import visible
 from foretell.display.view import View
 from foretell.episodes.episodes import Episodes
 from foretell.methods.result import Result
+from foretell.wording import count
 from foretell.writing import whole_file
 
 _TEMPLATES = Path(__file__).with_name("templates")

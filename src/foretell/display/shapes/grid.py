@@ -10,8 +10,9 @@ from foretell.display.numbers import NULL
 from foretell.display.tables import shortened
 from foretell.display.view import View
 from foretell.episodes.labels import Labels
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats, Offsets
+from foretell.wording import quoted, suggestion
 
 _MOST_CELLS = 4_000_000
 

@@ -9,8 +9,9 @@ from foretell.display.numbers import Digits
 from foretell.display.view import View
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats
+from foretell.wording import quoted
 
 _READABLE_ROWS = 12
 _CANDIDATES = 2000

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Floats, Indices
+from foretell.wording import quoted
 
 _BEND_RANGE = 0.5
 """The share of an axis over which a bend in the value is expected to fade."""

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from foretell.errors import InputError, quoted, suggestion
-from foretell.methods.checks import options_of
+from foretell.arguments import options_of
+from foretell.errors import InputError
 from foretell.methods.linear.gradient import Logistic
 from foretell.methods.linear.gtd import GTD
 from foretell.methods.linear.learner import ArrayLearner
 from foretell.methods.linear.lstd import LSTD
 from foretell.methods.linear.swift import Swift
 from foretell.methods.linear.traces import TD, Emphatic, TrueOnline
+from foretell.wording import quoted, suggestion
 
 Kinds = dict[str, type[ArrayLearner]]
 

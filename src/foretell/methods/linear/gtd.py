@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from foretell.arguments import check_number
 from foretell.errors import InputError
 from foretell.kernels import gtd as kernels
-from foretell.methods.checks import check_number
 from foretell.methods.linear.learner import ArrayLearner
 
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from foretell.arguments import check_fraction, check_number, whole_number
 from foretell.episodes.arrays import finite_numbers
-from foretell.errors import DivergenceError, InputError, check_fraction
+from foretell.errors import DivergenceError, InputError
 from foretell.kernels.compiling import Flags, Floats
 from foretell.kernels.linear_steps import ALPHA, CARRIED, CUT_OFF, GOES_ON, LAMBDA, SCALE, TERMINATED, TRUNCATED
-from foretell.methods.checks import check_number
 from foretell.methods.linear.steps import (
     SparseRows,
     Steps,
@@ -23,7 +23,6 @@ from foretell.methods.linear.steps import (
     row_count,
     single_step,
 )
-from foretell.tasks.checks import whole_number
 
 _SCALARS = 12
 _SMALL_TABLE = 50_000

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
+from foretell.arguments import check_number
 from foretell.errors import SolveError
 from foretell.kernels.compiling import Floats
 from foretell.kernels.linear_lstd import trace_rows
 from foretell.kernels.linear_steps import CARRIED, CUT_OFF, GOES_ON, LAMBDA, OWN
-from foretell.methods.checks import check_number
 from foretell.methods.linear.learner import ArrayLearner
 from foretell.methods.linear.steps import Steps, require_finite
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from foretell.errors import InputError, check_fraction
+from foretell.arguments import check_fraction, check_number
+from foretell.errors import InputError
 from foretell.kernels import swift as kernels
 from foretell.kernels.compiling import Flags
-from foretell.methods.checks import check_number
 from foretell.methods.linear.learner import ArrayLearner
 
 

@@ -8,17 +8,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from foretell.arguments import check_number, whole_number
 from foretell.episodes.labels import Labels
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels import backward
 from foretell.kernels.compiling import Flags, Indices, Offsets
-from foretell.methods.checks import check_number
 from foretell.methods.tabular.edges import Edges, keys_of
 from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import Rule, TableRule, restored, with_room
 from foretell.methods.tabular.step_size import AVERAGE, StepSize
 from foretell.methods.values import Values
-from foretell.tasks.checks import whole_number
+from foretell.wording import quoted
 
 _PIECE = 1 << 17  # visits whose keys still fit in the processor's cache
 

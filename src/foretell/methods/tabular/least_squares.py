@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from foretell.errors import SolveError, check_fraction
+from foretell.arguments import check_fraction
+from foretell.errors import SolveError
 from foretell.kernels import backward, offline
 from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.tabular.kept import Kept

@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from foretell.arguments import check_number
 from foretell.episodes.log import Log
 from foretell.errors import InputError
 from foretell.kernels.traces import END
-from foretell.methods.checks import check_number
 from foretell.methods.tabular.backward import cycle_error
 from foretell.methods.tabular.census import RunningCensus
 from foretell.methods.tabular.model import Model

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from foretell.arguments import check_number
 from foretell.errors import InputError
-from foretell.methods.checks import check_number
 
 
 class StepSize(NamedTuple):

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from foretell.errors import check_fraction
+from foretell.arguments import check_choice, check_fraction, check_number
 from foretell.kernels import offline, traces
-from foretell.methods.checks import check_choice, check_number
 from foretell.methods.tabular.least_squares import FixedPoint
 from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import Rule, TableRule

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from foretell.errors import check_fraction
+from foretell.arguments import check_fraction, check_number
 from foretell.kernels import traces
-from foretell.methods.checks import check_number
 from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import TableRule, with_room
 from foretell.methods.tabular.step_size import AVERAGE, StepSize

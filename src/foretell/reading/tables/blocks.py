@@ -8,9 +8,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.reading.limits import MAX_LINE_BYTES
 from foretell.reading.tables.stored import Stored
+from foretell.wording import quoted
 
 FIRST_BLOCK_BYTES = 1 << 17
 BLOCK_BYTES = 8 << 20

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Offsets
 from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.labels import encode, is_text, trimmed
@@ -14,6 +14,7 @@ from foretell.reading.tables.rows import empty_cell
 from foretell.reading.tables.spellings import AmbiguousCell, Spellings
 from foretell.reading.tables.table import Table
 from foretell.reading.tables.times import spelling_of, with_format
+from foretell.wording import quoted
 
 _FIX = "Fix the cell, or filter the row with --where"
 _EXPECTED = {

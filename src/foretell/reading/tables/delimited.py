@@ -10,12 +10,13 @@ from itertools import islice
 
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.reading.tables.blocks import blocks, decoding
 from foretell.reading.tables.filler import without_filler
 from foretell.reading.tables.header import ROWS_SEARCHED, choose_separator, find_header, records
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
+from foretell.wording import quoted
 
 _AHEAD = 2
 

@@ -6,13 +6,14 @@ import re
 import sys
 from pathlib import Path
 
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
 from foretell.reading.tables.delimited import Delimited
 from foretell.reading.tables.frames import Parquet
 from foretell.reading.tables.json_lines import JsonLines, json_array
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import Dialect, Table, reading
 from foretell.reading.tables.xes import xes_table
+from foretell.wording import quoted, suggestion
 
 _OTHER_PACKING = {b"BZh91AY": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "Zstandard", b"7z\xbc\xaf": "7-Zip"}
 

@@ -8,8 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.reading.limits import MAX_LINE_BYTES
+from foretell.wording import quoted
 
 if TYPE_CHECKING:
     from _csv import Reader

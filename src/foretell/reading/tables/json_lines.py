@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.reading.tables.blocks import blocks, decoding
 from foretell.reading.tables.frames import Typed
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
+from foretell.wording import quoted
 
 _FEW_KEYS = 30
 _REFUSALS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)

@@ -7,7 +7,7 @@ from functools import partial
 
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.reading.tables.cells import Cells, holds_times
 from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.frames import Typed
@@ -19,6 +19,7 @@ from foretell.reading.tables.spellings import Spellings
 from foretell.reading.tables.table import Chunk, Table
 from foretell.reading.tables.totals import without_totals
 from foretell.reading.tables.where import Where
+from foretell.wording import quoted
 
 
 class Loader:

@@ -11,10 +11,11 @@ from typing import NoReturn
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Indices, Offsets
 from foretell.reading.tables.columns import Column
 from foretell.reading.tables.labels import Encoder
+from foretell.wording import counted, quoted
 
 FILE_STRIDE = 1 << 40
 """A row's position is its file's index times this, plus its number in that file."""
@@ -132,7 +133,7 @@ def left_out_notes(left_out: Counter[str]) -> tuple[str, ...]:
     """`Rows.left_out` in whole sentences."""
     notes = [f"Left out {place}." for place in left_out if place != FILTERED]
     if count := left_out[FILTERED]:
-        notes.append(f"--where left out {count:,} row{'s' * (count != 1)}.")
+        notes.append(f"--where left out {counted(count, 'row')}.")
     return tuple(notes)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from foretell import progress
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.reading.limits import MAX_LOADED_BYTES
 from foretell.reading.tables.cells import are_numbers, holds_times
 from foretell.reading.tables.columns import Column
@@ -21,6 +21,7 @@ from foretell.reading.tables.spellings import Spellings, text_chunks
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import Dialect, Table
 from foretell.reading.tables.times import DAY_FIRST, MONTH_FIRST, time_readings
+from foretell.wording import quoted
 
 BATCH_ROWS = 1_000_000
 

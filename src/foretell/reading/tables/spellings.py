@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from foretell.errors import InputError, quoted
+from foretell.errors import InputError
 from foretell.reading.tables.numbers import COMMA, POINT, comma_numbers, number_readings, plain_numbers
 from foretell.reading.tables.table import Dialect, Table
 from foretell.reading.tables.times import DAY_FIRST, MONTH_FIRST, has_zone, spelling_of, time_readings, with_format
+from foretell.wording import quoted
 
 Readings = dict[str, pl.Series]
 _CHUNK_ROWS = 1_000_000

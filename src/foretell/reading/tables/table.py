@@ -10,10 +10,11 @@ from zlib import error as ZlibError
 import numpy as np
 import polars as pl
 
-from foretell.errors import ForetellError, InputError, quoted, suggestion
+from foretell.errors import ForetellError, InputError
 from foretell.kernels.compiling import Flags, Offsets
 from foretell.reading.limits import MAX_COLUMNS
 from foretell.reading.tables.columns import matching
+from foretell.wording import quoted, suggestion
 
 SAMPLE_ROWS = 1000
 Hints = Mapping[str, pl.DataType | None]

@@ -6,12 +6,13 @@ from enum import Enum, auto
 
 import polars as pl
 
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
 from foretell.kernels.compiling import Flags
 from foretell.reading.tables.cells import Cells, are_numbers, holds_times
 from foretell.reading.tables.labels import is_text, tidy, trimmed
 from foretell.reading.tables.numbers import truths
 from foretell.reading.tables.table import Table
+from foretell.wording import quoted, suggestion
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\d+\.?\d*(?:[eE][-+]?\d+)?|\w+|--|/\*|[<>!=|:~]+|\S""")
 _QUERIES = {"select", "with", "from", "table", "values", "insert", "update", "delete", "merge"}

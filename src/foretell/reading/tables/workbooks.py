@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import fastexcel
 import polars as pl
 
-from foretell.errors import InputError, quoted, suggestion
+from foretell.errors import InputError
 from foretell.kernels.threads import in_threads
 from foretell.reading.limits import MAX_SHEET_CELLS
 from foretell.reading.tables.columns import matching
@@ -17,6 +17,7 @@ from foretell.reading.tables.filler import without_filler
 from foretell.reading.tables.header import ROWS_SEARCHED, find_header
 from foretell.reading.tables.stored import Stored, check_unpacked
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
+from foretell.wording import quoted, suggestion
 
 
 class Worksheet(Table):
