@@ -74,5 +74,5 @@ def test_parts_of_a_log_add_up_to_the_whole(options, rows, part):
     first, second = (arrange(loaded.take(mask), plan) for mask in (chosen, ~chosen))
     plan = settle(plan, survey(first, plan) + survey(second, plan))
     first, second = assemble(first, plan), assemble(second, plan)
-    assert conclude(plan, first.census + second.census) == whole.origin
+    assert conclude(plan, first.account + second.account) == whole.origin
     assert sorted(listed(first.episodes) + listed(second.episodes)) == sorted(listed(whole))

@@ -9,7 +9,7 @@ from foretell.episodes.log import Log
 from foretell.errors import InputError
 from foretell.methods.catalogue import fit_log, method_named, split_options
 from foretell.methods.method import Settings
-from foretell.wording import quoted
+from foretell.reading.options import refuse_for_episodes
 
 
 def fit(
@@ -49,8 +49,7 @@ def fit(
 
 def _opened(source: Any, client: Any, clustered: bool, reading: dict[str, Any]) -> AbstractContextManager[Log]:
     if isinstance(source, Episodes):
-        if reading:
-            raise InputError(f"These episodes are already read, so {quoted(next(iter(reading)))} does not apply.")
+        refuse_for_episodes(reading)
         return nullcontext(source)
     if clustered:
         from foretell.cluster.log import cluster_log

@@ -10,7 +10,7 @@ from foretell.api.estimate import Estimate
 from foretell.episodes.log import Log
 from foretell.episodes.origin import Origin
 from foretell.errors import InputError
-from foretell.methods.catalogue import check_options, method_named
+from foretell.methods.catalogue import checked_settings, method_named
 from foretell.methods.method import Settings
 from foretell.methods.ordered import rule_for
 from foretell.methods.tabular.model import Model
@@ -20,10 +20,7 @@ from foretell.storage.archive import Tree, write_archive
 
 def learner(method: str = "tdc-plus", *, discount: float = 1.0, **options: Any) -> Learner:
     """A learner for any method of `ft.fit`, with that method's options. New states may appear at any time."""
-    row = method_named(method)
-    settings = Settings.checked(discount, 0.95, {name: value for name, value in options.items() if value is not None})
-    check_options(row, settings)
-    return Learner(row.name, settings)
+    return Learner(method_named(method).name, checked_settings(method, discount, options, level=0.95))
 
 
 class Learner(Online):

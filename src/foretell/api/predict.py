@@ -10,21 +10,20 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from foretell.api.scoring import beside, open_rows, score
+from foretell.api.scoring import beside, score
 from foretell.episodes.episodes import Episodes
-from foretell.errors import InputError
 from foretell.kernels.compiling import Offsets
 from foretell.methods.result import Result
 from foretell.reading.assembly import Assembly, assemble
-from foretell.reading.options import Options
+from foretell.reading.options import Options, refuse_for_episodes
 from foretell.reading.plan import Plan, make_plan
 from foretell.reading.streaming.opening import whole_episodes
-from foretell.reading.summary import Census, conclude
+from foretell.reading.summary import Account, conclude
 from foretell.reading.tables.columns import Column, Kind
 from foretell.reading.tables.rows import Rows
 from foretell.reading.tables.source import Tables
 from foretell.storage.shelf import Shelf
-from foretell.wording import counted, quoted
+from foretell.wording import counted
 
 _NULLS = {
     "unseen": "in a state that the model has not seen",
@@ -36,8 +35,7 @@ _NULLS = {
 def predict(result: Result, source: Any, *, open: bool = False, **reading: Any) -> pl.DataFrame:
     """Every row of a log with its value, low, high and change; or with `open`, each unfinished episode's last row."""
     if isinstance(source, Episodes):
-        for name in reading:
-            raise InputError(f"These episodes are already read, so {quoted(name)} does not apply.")
+        refuse_for_episodes(reading)
         return _predict_episodes(result, source, open)
     with Prediction(result, source, open, reading) as prediction:
         prediction.score()
@@ -53,7 +51,7 @@ class Prediction:
         self._tables = options.open(source)
         self._plan = _plan(self._tables, options, only_open)
         self._shelf = Shelf()
-        self._census, self._left_out = Census(), Counter[str]()
+        self._account, self._left_out = Account(), Counter[str]()
         self._order_has_fractions = False
 
     def __enter__(self) -> Self:
@@ -78,8 +76,8 @@ class Prediction:
 
     def summary(self) -> list[str]:
         """What was read, and which rows have no value."""
-        counts, plan = self._census.counts.copy(), self._plan
-        origin = conclude(plan, self._census)
+        counts, plan = self._account.counts.copy(), self._plan
+        origin = conclude(plan, self._account)
         read = f"Read {counted(counts['rows'], 'row')} of {counted(counts['episodes'], 'episode')}."
         lines = [f"{read} A value is the {self._result.origin.quantity}."]
         if self._only_open:
@@ -100,7 +98,7 @@ class Prediction:
         scores, positions = score(self._result, made.episodes), rows.positions
         if (shown := self._shown(made)) is not None:
             scores = scores.take(shown)
-        self._census += made.census + Census(scores.nulls(self._result) + Counter(scored=len(scores.value)))
+        self._account += made.account + Account(scores.nulls(self._result) + Counter(scored=len(scores.value)))
         self._left_out += rows.left_out
         self._order_has_fractions |= rows.frame.schema.get("order") == pl.Float64
         loaded = _followed(shown, made.picked, made.sequences.index)
@@ -115,7 +113,7 @@ class Prediction:
         """The episodes' rows whose scores are wanted, at most one for each row of the file; or None for all."""
         log, options = made.episodes, self._plan.options
         if self._only_open:
-            return open_rows(log)
+            return log.cut_offs
         if options.path or options.panel:
             return log.offsets[1:] - 1
         if options.next_state:
@@ -193,4 +191,4 @@ def _predict_episodes(result: Result, log: Episodes, only_open: bool) -> pl.Data
     frame = log.labels.frame[log.states] if log.features is None else log.features
     ids = log.id_frame[np.arange(len(log)).repeat(log.lengths)]
     frame = beside(ids.drop(frame.columns, strict=False).hstack(frame), result, score(result, log).frame())
-    return frame[open_rows(log)] if only_open else frame
+    return frame[log.cut_offs] if only_open else frame

@@ -51,11 +51,6 @@ def score(result: Result, log: Episodes) -> Scores:
     return Scores(states, value, change)
 
 
-def open_rows(log: Episodes) -> Offsets:
-    """The last row of each unfinished episode."""
-    return log.offsets[1:][~log.finished] - 1
-
-
 def beside(frame: pl.DataFrame, result: Result, scores: pl.DataFrame) -> pl.DataFrame:
     """A log's rows with their value, low, high and change. `scores` is as `Scores.frame` gives, or null."""
     intervals = result.values.intervals

@@ -14,7 +14,7 @@ from foretell.reading.clock import ticks
 from foretell.reading.intake import Loaded, take_in
 from foretell.reading.options import FILE_OPTIONS, Options, flag
 from foretell.reading.plan import Plan, make_plan
-from foretell.reading.summary import Census, conclude
+from foretell.reading.summary import Account, conclude
 from foretell.reading.tables.rows import FILE_STRIDE, Rows
 from foretell.solving.chains import PartlySummed
 from foretell.storage.keyed import Keyed
@@ -38,8 +38,8 @@ def update(estimate: Estimate, source: Any, **reading: Any) -> Estimate:
     ledger = replace(ledger.with_digests(new).with_newest(added), rows=pl.DataFrame())
     ledger, others = ledger.with_episodes(pool, tallying(estimate.method, estimate.settings), REVIVABLE_ROWS)
     # An ending that the first log had need not occur again.
-    settled = Census(ledger.counts, met=frozenset(plan.options.targets + plan.options.ends))
-    origin = conclude(plan, others.census + settled, (_note(added.height, overlap), *loaded.rest.notes))
+    settled = Account(ledger.counts, met=frozenset(plan.options.targets + plan.options.ends))
+    origin = conclude(plan, others.account + settled, (_note(added.height, overlap), *loaded.rest.notes))
     values = fit_log(PartlySummed(ledger.tally, [others.episodes], origin), estimate.method, estimate.settings)
     return Estimate(values, origin, estimate.method, estimate.settings, ledger=ledger)
 

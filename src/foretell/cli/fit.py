@@ -8,7 +8,6 @@ import typer
 from foretell.cli.options import Discount, Format, Logs, Output, with_method_options
 from foretell.cli.overwriting import keep_apart
 from foretell.cli.reading import with_reading_options
-from foretell.errors import InputError
 
 
 @with_reading_options
@@ -42,8 +41,6 @@ def fit(
 
     check_destination(output, format_)
     for path in filter(None, (save, report)):
-        if str(path) == "-":
-            raise InputError("--save and --report cannot write to standard output. Name a file.")
         check_writable(path)
     keep_apart(logs, output, save, report)
     with progress_bar():

@@ -8,7 +8,7 @@ from typing import Any, cast
 from foretell import progress
 from foretell.cluster import workers
 from foretell.cluster.connection import connected
-from foretell.episodes.log import Sums
+from foretell.episodes.log import Summed
 from foretell.errors import import_extra
 from foretell.reading.plan import Plan
 from foretell.reading.streaming.parts import batch_rows
@@ -44,7 +44,7 @@ class ClusterParts:
             finally:
                 self._open = None
 
-    def fold(self, work: Callable[[Rows], Sums]) -> Sums:
+    def fold(self, work: Callable[[Rows], Summed]) -> Summed:
         """Statistics are merged on the workers, always in the same order, and only their total comes back."""
         with self.session() as (client, calls):
             leaves = level = [client.submit(partial(workers.summed, work), *call, pure=False) for call in calls]
@@ -56,7 +56,7 @@ class ClusterParts:
                 if leaf.status == "error":
                     leaf.result()
                 progress.report("Summing on the cluster", done, len(leaves))
-            return cast(Sums, level[0].result())
+            return cast(Summed, level[0].result())
 
     def __iter__(self) -> Iterator[Rows]:
         """Bring the rows here, a part at a time, as saving a model that can be updated has to."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from foretell.episodes.log import Sums
+from foretell.episodes.log import Summed
 from foretell.reading.plan import Plan
 from foretell.reading.streaming.dealing import buckets_by_id, deal
 from foretell.reading.streaming.runs import without_ids
@@ -59,7 +59,7 @@ def section_batches(job: Job, file: int, section: Table) -> Iterator[Rows]:
     yield from without_ids(job.loader.parts(file, job.batch_rows, section), job.plan)
 
 
-def summed(work: Callable[[Rows], Sums], batches: Callable[..., Iterator[Rows]], *arguments: object) -> Sums:
+def summed(work: Callable[[Rows], Summed], batches: Callable[..., Iterator[Rows]], *arguments: object) -> Summed:
     """The sum of `work` over some batches."""
     return reduce(operator.add, map(work, batches(*arguments)))
 
@@ -69,6 +69,6 @@ def listed(batches: Callable[..., Iterator[Rows]], *arguments: object) -> list[R
     return list(batches(*arguments))
 
 
-def added(*parts: Sums) -> Sums:
+def added(*parts: Summed) -> Summed:
     """The sum of some statistics."""
     return reduce(operator.add, parts)

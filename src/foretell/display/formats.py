@@ -1,9 +1,7 @@
 """A table that comes in parts, as the bytes of CSV, JSON or Parquet."""
 
 import io
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from contextvars import copy_context
 from functools import partial
 from itertools import chain, islice, repeat
@@ -14,31 +12,20 @@ from polars.io.plugins import register_io_source
 
 from foretell.display.escaping import for_csv, for_json
 from foretell.errors import InputError
+from foretell.kernels.threads import two_at_a_time
 from foretell.wording import quoted
 
 _CHUNK_ROWS = 50_000
-_CHUNKS_AHEAD = 2
 
 
 def encoded(frames: Iterable[pl.DataFrame], format: str) -> Iterator[bytes]:
     """The table as csv, tsv, json or jsonl."""
     chunks = (frame.slice(at, _CHUNK_ROWS) for frame in frames for at in range(0, frame.height or 1, _CHUNK_ROWS))
     if format == "json":
-        return _json_array(_ahead(_json_items, chunks))
+        return _json_array(two_at_a_time(_json_items, chunks))
     if format == "jsonl":
-        return _ahead(_json_lines, chunks)
-    return _ahead(partial(_delimited, separator="," if format == "csv" else "\t"), _with_header(chunks))
-
-
-def _ahead(encode: Callable[[pl.DataFrame], bytes], chunks: Iterable[pl.DataFrame]) -> Iterator[bytes]:
-    """Encode the next few chunks while one is being written."""
-    with ThreadPoolExecutor(_CHUNKS_AHEAD) as pool:
-        waiting: deque[Future[bytes]] = deque()
-        for chunk in chunks:
-            waiting.append(pool.submit(encode, chunk))
-            if len(waiting) > _CHUNKS_AHEAD:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+        return two_at_a_time(_json_lines, chunks)
+    return two_at_a_time(partial(_delimited, separator="," if format == "csv" else "\t"), _with_header(chunks))
 
 
 def _with_header(chunks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

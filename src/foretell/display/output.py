@@ -61,6 +61,8 @@ def check_destination(path: Path | None, format: str | None) -> str:
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse a path where no file can be made."""
     target = Path(path)
+    if str(path) == "-":
+        raise InputError("--save and --report cannot write to standard output. Name a file.")
     try:
         if target.is_dir():
             raise InputError(f"Cannot write {path}: it is a folder. Name a file in it.")

@@ -13,7 +13,7 @@ import polars as pl
 from foretell.episodes.arrays import finite_numbers, flags, offsets_from_lengths, running_offsets
 from foretell.episodes.keys import stable_keys
 from foretell.episodes.labels import Labels
-from foretell.episodes.log import Sums
+from foretell.episodes.log import Summed
 from foretell.episodes.origin import Origin
 from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats, Hashes, Indices, Offsets
@@ -113,6 +113,11 @@ class Episodes:
         return np.diff(self.offsets)
 
     @property
+    def cut_offs(self) -> Offsets:
+        """The rows that are not visits: the last of each unfinished episode."""
+        return self.offsets[1:][~self.finished] - 1
+
+    @property
     def multiples(self) -> Floats:
         """How many episodes each one stands for: `weights`, or ones."""
         return np.ones(len(self)) if self.weights is None else self.weights
@@ -154,7 +159,7 @@ class Episodes:
             loaded=None,
         )
 
-    def fold(self, summarise: Callable[[Episodes], Sums]) -> Sums:
+    def fold(self, summarise: Callable[[Episodes], Summed]) -> Summed:
         """As a `Log`, episodes in memory are a single batch."""
         return summarise(self)
 

@@ -38,6 +38,11 @@ class Labels:
                 return cls(column.to_frame())
         return cls(pl.Series(name, [str(key) for key in plain], pl.String).to_frame(), plain)
 
+    @classmethod
+    def numbered(cls, size: int) -> Labels:
+        """Labels for states that are known only by their indices."""
+        return cls(pl.DataFrame({"state": np.arange(size)}))
+
     def __len__(self) -> int:
         return self.frame.height
 

@@ -17,7 +17,7 @@ class Mergeable(Protocol):
     def __add__(self, other: Self, /) -> Self: ...
 
 
-Sums = TypeVar("Sums", bound=Mergeable)
+Summed = TypeVar("Summed", bound=Mergeable)
 
 
 @runtime_checkable
@@ -28,7 +28,7 @@ class Log(Protocol):
     def origin(self) -> Origin:
         """How the log was read. Its counts and notes are complete after the first pass."""
 
-    def fold(self, summarise: Callable[[Episodes], Sums]) -> Sums:
+    def fold(self, summarise: Callable[[Episodes], Summed]) -> Summed:
         """The sum of `summarise` over the batches, in any order. `summarise` must be picklable and pure."""
 
     def batches(self) -> Iterator[Episodes]:

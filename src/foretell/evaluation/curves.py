@@ -18,7 +18,7 @@ from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
 from foretell.errors import InputError
 from foretell.kernels.compiling import Floats
-from foretell.methods.catalogue import check_options, method_named
+from foretell.methods.catalogue import checked_settings, method_named
 from foretell.methods.method import Settings
 from foretell.methods.ordered import rule_for
 from foretell.methods.tabular.rows import EpisodeRows
@@ -119,10 +119,3 @@ class Runs:
             if len(self.labels) <= 256 and self.count * len(self.labels) ** 2 <= 1 << 24:
                 return SmallChains(settings.discount, len(self.labels))
         return rule_for(method, settings)
-
-
-def checked_settings(method: str, discount: float, options: dict[str, Any]) -> Settings:
-    """Settings for values alone, with no intervals."""
-    settings = Settings.checked(discount, None, {name: value for name, value in options.items() if value is not None})
-    check_options(method_named(method), settings)
-    return settings

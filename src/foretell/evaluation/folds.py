@@ -11,7 +11,7 @@ from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.catalogue import fit_log
 from foretell.methods.method import Settings
 from foretell.methods.values import Values
-from foretell.methods.visits import cut_offs, fold_weights, row_returns
+from foretell.methods.visits import fold_weights, row_returns
 
 
 class Part(NamedTuple):
@@ -51,7 +51,7 @@ def returns_of(log: Episodes, discount: float) -> Floats:
     ahead = mean_returns(log, discount).value[log.states]
     returns = row_returns(log, discount, 1.0, np.nan_to_num(ahead))
     untold = ~log.finished & np.isnan(ahead[log.offsets[1:] - 1])
-    returns[np.repeat(untold, log.lengths)] = returns[cut_offs(log)] = np.nan
+    returns[np.repeat(untold, log.lengths)] = returns[log.cut_offs] = np.nan
     return returns
 
 

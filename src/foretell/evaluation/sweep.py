@@ -15,11 +15,11 @@ import polars as pl
 from foretell.arguments import several, whole_number
 from foretell.episodes.episodes import Episodes
 from foretell.errors import InputError
-from foretell.evaluation.curves import Runs, checked_settings
+from foretell.evaluation.curves import Runs
 from foretell.kernels.compiling import Floats, Offsets
 from foretell.kernels.lanes import td_errors
 from foretell.kernels.threads import cores, in_threads
-from foretell.methods.catalogue import method_named
+from foretell.methods.catalogue import checked_settings, method_named
 from foretell.methods.method import Settings
 from foretell.methods.ordered import rule_for
 from foretell.methods.tabular.traced import TracedRule

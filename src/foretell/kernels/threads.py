@@ -1,8 +1,9 @@
 """Kernels run on all cores through plain threads; Numba's own `parallel=True` would kill a forked child."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
@@ -30,6 +31,17 @@ def in_threads(work: Callable[[Part], Result], parts: Sequence[Part], threads: i
         return [work(part) for part in parts]
     with ThreadPoolExecutor(count) as pool:
         return list(pool.map(work, parts))
+
+
+def two_at_a_time(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    """`work` on each part, in order. Two are worked on while a third is fetched or used, so that no core waits."""
+    with ThreadPoolExecutor(2) as pool:
+        pending: deque[Future[Result]] = deque()
+        for part in parts:
+            pending.append(pool.submit(work, part))
+            if len(pending) > 2:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def one_ahead(parts: Iterable[Part]) -> Iterator[Part]:

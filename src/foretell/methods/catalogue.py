@@ -43,7 +43,14 @@ def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, An
     return tuning, given
 
 
-def check_options(method: Method, settings: Settings) -> None:
+def checked_settings(method: str, discount: float, options: dict[str, Any], level: float | None = None) -> Settings:
+    """Settings for a method, from a user's arguments. An option that is None was not given."""
+    settings = Settings.checked(discount, level, {name: value for name, value in options.items() if value is not None})
+    _check_options(method_named(method), settings)
+    return settings
+
+
+def _check_options(method: Method, settings: Settings) -> None:
     """Refuse an option that the method would ignore."""
     for option in settings.options:
         if option not in method.options:
@@ -60,6 +67,6 @@ def fit_log(log: Log, method: str, settings: Settings) -> Values:
             raise InputError(f"Method {quoted(method)} needs states, not --feature. Leave out --method.")
         return fit_features(log, settings)
     row = method_named(method)
-    check_options(row, settings)
+    _check_options(row, settings)
     values = row.fit(log, settings)
     return values if log.origin.by is None else with_differences(values)

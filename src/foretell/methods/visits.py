@@ -5,19 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from foretell.episodes.episodes import Episodes
-from foretell.kernels.compiling import Floats, Offsets
+from foretell.kernels.compiling import Floats
 from foretell.methods.returns import lambda_returns
-
-
-def cut_offs(log: Episodes) -> Offsets:
-    """The rows that are not visits: the last of each unfinished episode."""
-    return log.offsets[1:][~log.finished] - 1
 
 
 def visit_weights(log: Episodes, weights: Floats | None = None) -> Floats:
     """How many visits each row stands for, given the episodes' own weights or others."""
     rows = np.repeat(log.multiples if weights is None else weights, log.lengths)
-    rows[cut_offs(log)] = 0
+    rows[log.cut_offs] = 0
     return rows
 
 
@@ -26,7 +21,7 @@ def row_returns(log: Episodes, discount: float, lambda_: float, values: Floats |
     values = np.zeros(len(log.rewards)) if values is None else values
     last = np.zeros(len(values), np.bool_)
     last[log.offsets[1:] - 1] = True
-    rewards, stops = log.rewards.copy(), cut_offs(log)
+    rewards, stops = log.rewards.copy(), log.cut_offs
     rewards[stops] = values[stops]
     return lambda_returns(rewards, np.roll(values, -1), last, None, discount, lambda_)
 

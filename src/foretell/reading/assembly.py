@@ -17,7 +17,7 @@ from foretell.reading.plan import Plan
 from foretell.reading.rewards import on_arrival, outcomes_of, per_episode, refuse_blank, row_rewards, weights_of
 from foretell.reading.sequences import Sequences
 from foretell.reading.states import states_of
-from foretell.reading.summary import Census
+from foretell.reading.summary import Account
 from foretell.wording import quoted
 
 
@@ -26,7 +26,7 @@ class Assembly:
     """Some episodes, and how they came from their sequences."""
 
     episodes: Episodes
-    census: Census
+    account: Account
     sequences: Sequences
     fates: Fates
     kept: Offsets
@@ -54,7 +54,7 @@ def assemble(sequences: Sequences, plan: Plan) -> Assembly:
     episodes = Episodes(
         labels, states, rewards, offsets, finished, None if weights is None else weights[kept], ids, features
     )
-    return Assembly(episodes, Census.of(sequences, plan, fates, len(kept)), sequences, fates, kept, picked)
+    return Assembly(episodes, Account.of(sequences, plan, fates, len(kept)), sequences, fates, kept, picked)
 
 
 def _pick(sequences: Sequences, fates: Fates, kept: Offsets) -> tuple[Offsets, Offsets | None]:

@@ -149,6 +149,12 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def refuse_for_episodes(given: Mapping[str, Any]) -> None:
+    """Refuse any reading option, where the source is `Episodes`."""
+    for name in given:
+        raise InputError(f"These episodes are already read, so {quoted(name)} does not apply.")
+
+
 def _parse(name: str, value: Any, default: Any) -> Any:
     if name == "bin":
         return parse_bins(value)

@@ -32,7 +32,7 @@ def read_planned(tables: Tables, plan: Plan) -> Episodes:
     """`read`, for files that are open and a plan that is made."""
     loaded, sequences = load_arranged(tables, plan)
     made = assemble(sequences, loaded.plan)
-    return replace(made.episodes, origin=conclude(loaded.plan, made.census, loaded.rest.notes), loaded=loaded)
+    return replace(made.episodes, origin=conclude(loaded.plan, made.account, loaded.rest.notes), loaded=loaded)
 
 
 def load_arranged(tables: Tables, plan: Plan) -> tuple[Loaded, Sequences]:

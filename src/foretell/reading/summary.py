@@ -20,8 +20,8 @@ from foretell.wording import counted, quoted, suggestion
 
 
 @dataclass(frozen=True)
-class Census:
-    """What was met while assembling some episodes. It adds to the census of others."""
+class Account:
+    """What was met while assembling some episodes. It adds to the account of others."""
 
     counts: Counter[str] = field(default_factory=Counter)
     met: frozenset[str] = frozenset()
@@ -30,31 +30,31 @@ class Census:
     """The distinct cells of each column of labels."""
 
     @classmethod
-    def of(cls, sequences: Sequences, plan: Plan, fates: Fates, episodes: int) -> Census:
+    def of(cls, sequences: Sequences, plan: Plan, fates: Fates, episodes: int) -> Account:
         names = {f"state{i}": name for i, name in enumerate(plan.state_names)} | {"by": str(plan.options.by)}
         columns = {name: sequences.columns.get(key) for key, name in names.items()}
         labels = {name: cells.values for name, cells in columns.items() if isinstance(cells, Coded)}
         return cls(sequences.counts + fates.counts + Counter(episodes=episodes), frozenset(fates.met), labels)
 
-    def __add__(self, other: Census) -> Census:
+    def __add__(self, other: Account) -> Account:
         labels = self.labels | other.labels
         for name in self.labels.keys() & other.labels.keys():
-            both = [census.labels[name].cast(pl.String) for census in (self, other)]
+            both = [account.labels[name].cast(pl.String) for account in (self, other)]
             labels[name] = pl.concat(both).unique(maintain_order=True)
-        return Census(self.counts + other.counts, self.met | other.met, labels)
+        return Account(self.counts + other.counts, self.met | other.met, labels)
 
 
-def conclude(plan: Plan, census: Census, notes: Iterable[str] = ()) -> Origin:
+def conclude(plan: Plan, account: Account, notes: Iterable[str] = ()) -> Origin:
     """Describe the reading of a whole log, or refuse it for what only the whole can show. `notes` are the files'."""
-    warnings = [*plan.doubts, *_order_warnings(plan, census.counts), *_case_warnings(census)]
-    notes = (*notes, *plan.assumed, *_timing_notes(plan, census.counts), *_count_notes(plan, census.counts))
+    warnings = [*plan.doubts, *_order_warnings(plan, account.counts), *_case_warnings(account)]
+    notes = (*notes, *plan.assumed, *_timing_notes(plan, account.counts), *_count_notes(plan, account.counts))
     if not plan.predicting:
-        warnings += _check_endings(plan, census)
-        if not census.counts["episodes"]:
+        warnings += _check_endings(plan, account)
+        if not account.counts["episodes"]:
             raise InputError(f"No episodes are left in {', '.join(plan.sources[:3])}. {' '.join(notes)}".strip())
     return Origin(
         sources=plan.sources,
-        rows=census.counts["rows"],
+        rows=account.counts["rows"],
         roles=_roles(plan),
         quantity=_quantity(plan),
         notes=notes,
@@ -158,8 +158,8 @@ def _order_warnings(plan: Plan, counts: Counter[str]) -> Iterator[str]:
         )
 
 
-def _case_warnings(census: Census) -> Iterator[str]:
-    for name, labels in census.labels.items():
+def _case_warnings(account: Account) -> Iterator[str]:
+    for name, labels in account.labels.items():
         if labels.dtype == pl.String and (lower := labels.str.to_lowercase()).n_unique() < len(labels):
             twins = pl.DataFrame({"lower": lower, "label": labels}).filter(lower.is_duplicated()).sort("lower", "label")
             shown = ", ".join(map(quoted, twins["label"][:8])) + (", …" if twins.height > 8 else "")
@@ -169,16 +169,18 @@ def _case_warnings(census: Census) -> Iterator[str]:
             )
 
 
-def _check_endings(plan: Plan, census: Census) -> list[str]:
+def _check_endings(plan: Plan, account: Account) -> list[str]:
     """Refuse an ending that never occurs, unless another of its option does and it looks like no slip of the pen."""
     warnings = []
     for option in ("reaches", "time_until", "ends"):
         names = getattr(plan.options, option)
-        for name in (name for name in names if name not in census.met):
-            columns = (census.labels[column].cast(pl.String) for column in plan.state_names if column in census.labels)
-            advice = suggestion(name, (label for column in columns for label in column if label not in census.met))
+        for name in (name for name in names if name not in account.met):
+            columns = (
+                account.labels[column].cast(pl.String) for column in plan.state_names if column in account.labels
+            )
+            advice = suggestion(name, (label for column in columns for label in column if label not in account.met))
             message = f"{flag(option)} names the state {quoted(name)}, which no row of {plan.sources[0]} has."
-            if census.met.isdisjoint(names) or advice.startswith("Did you mean"):
+            if account.met.isdisjoint(names) or advice.startswith("Did you mean"):
                 raise InputError(f"{message} {advice}")
             warnings.append(f"{message} Check its spelling.")
     return warnings

@@ -13,8 +13,7 @@ from scipy.sparse import csr_array
 
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
-from foretell.episodes.log import Log
-from foretell.episodes.log import Sums as Mergeable
+from foretell.episodes.log import Log, Summed
 from foretell.episodes.origin import Origin
 from foretell.errors import InputError
 from foretell.kernels.compiling import Flags, Floats
@@ -56,12 +55,12 @@ class PartlySummed:
     at_hand: list[Episodes]
     origin: Origin = field(default_factory=Origin)
 
-    def fold(self, summarise: Callable[[Episodes], Mergeable]) -> Mergeable:
+    def fold(self, summarise: Callable[[Episodes], Summed]) -> Summed:
         assert isinstance(summarise, Tallying)
         tallies = [summarise(log) for log in self.at_hand if len(log) or self.summed is None]
         if self.summed is not None:
             tallies.insert(0, self.summed if summarise.grouped else replace(self.summed, grouped={}))
-        return cast(Mergeable, reduce(add, tallies))
+        return cast(Summed, reduce(add, tallies))
 
     def batches(self) -> Iterator[Episodes]:
         raise InputError("This model keeps the sums of its finished episodes, not their rows.")

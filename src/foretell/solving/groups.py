@@ -51,8 +51,7 @@ def group_count(states: int, edges: int) -> int:
 
 def undivided(log: Episodes) -> Deals:
     """Every episode in one group, at its full weight."""
-    shares = log.multiples
-    return Deals(np.arange(len(log)), np.zeros(len(log), np.int64), shares, 1)
+    return Deals(np.arange(len(log)), np.zeros(len(log), np.int64), log.multiples, 1)
 
 
 def dealt(log: Episodes, count: int) -> Deals:

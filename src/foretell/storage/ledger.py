@@ -80,7 +80,7 @@ class Ledger:
         others = made if kept is keyed else kept.assembled()
         ledger = replace(
             self,
-            counts=self.counts + (made.census.counts - others.census.counts),
+            counts=self.counts + (made.account.counts - others.account.counts),
             rows=stacked([self.rows, kept.stored()] if self.rows.width else [kept.stored()]),
             as_of=keyed.plan.clock.as_of if keyed.plan.clock else None,
         )

@@ -46,7 +46,7 @@ class Task:
     @cached_property
     def labels(self) -> Labels:
         """The states' labels; `labels.keys` lists them."""
-        return self._labels or Labels(pl.DataFrame({"state": np.arange(len(self))}))
+        return self._labels or Labels.numbered(len(self))
 
     @cached_property
     def matrix(self) -> sparse.csr_array:

@@ -11,9 +11,9 @@ import polars as pl
 from foretell.episodes.arrays import finite_numbers, flags, offsets_from_lengths, running_offsets
 from foretell.episodes.episodes import Episodes
 from foretell.episodes.labels import Labels
-from foretell.methods.tabular.rows import EpisodeRows, numbered
+from foretell.methods.tabular.rows import EpisodeRows
 
-_UNLABELLED = numbered(0)
+_UNLABELLED = Labels.numbered(0)
 
 
 class Kept:
@@ -56,7 +56,7 @@ def _joined(parts: list[Episodes], labels: Labels) -> Episodes:
         return getattr(parts[0], name) if len(parts) == 1 else np.concatenate([getattr(part, name) for part in parts])
 
     weighted = any(part.weights is not None for part in parts)
-    weights = np.concatenate([EpisodeRows.of(part).weights for part in parts]) if weighted else None
+    weights = np.concatenate([part.multiples for part in parts]) if weighted else None
     ids = None if parts[0].ids is None else pl.concat([part.id_frame for part in parts])
     offsets = running_offsets(gather("lengths"))
     return Episodes(labels, gather("states"), gather("rewards"), offsets, gather("finished"), weights, ids)

@@ -15,11 +15,12 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, gmres
 
 from foretell.arguments import check_fraction
+from foretell.episodes.labels import Labels
 from foretell.errors import SolveError
 from foretell.kernels import backward, offline
 from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.tabular.kept import Kept
-from foretell.methods.tabular.rows import EpisodeRows, numbered
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import Rule, SolvedRule
 from foretell.methods.values import Values
 from foretell.solving.chains import Solution, solve_log
@@ -60,7 +61,7 @@ class FixedPoint(SolvedRule):
     def _solve(self) -> Floats:
         if not self.kept.rows:
             return np.zeros(0)
-        (log,) = self.kept.logs(numbered(self.size))
+        (log,) = self.kept.logs(Labels.numbered(self.size))
         kind = "ce" if self.lambda_ < 1 else "mc-first" if self.replacing else "mc"
         tally, solutions, _ = solve_log(log, Tallying((kind,), self.discount, grouped=False))
         self.cut, chain = tally.cut, solutions[kind]

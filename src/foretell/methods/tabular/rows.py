@@ -29,9 +29,8 @@ class EpisodeRows(NamedTuple):
 
     @classmethod
     def of(cls, log: Episodes) -> EpisodeRows:
-        weights = log.multiples
         stops = log.offsets[1:] - ~log.finished
-        return cls(log.states, log.rewards, log.offsets[:-1], stops, log.finished, weights, log.ids)
+        return cls(log.states, log.rewards, log.offsets[:-1], stops, log.finished, log.multiples, log.ids)
 
     @property
     def arrays(self) -> RowArrays:
@@ -65,11 +64,6 @@ class EpisodeRows(NamedTuple):
         states, rewards = self.states[rows].copy(), self.rewards[rows].copy()
         weights = None if (self.weights == 1).all() else self.weights.copy()
         return Episodes(labels, states, rewards, offsets, self.finished.copy(), weights, self.ids)
-
-
-def numbered(size: int) -> Labels:
-    """Labels for states that are known only by their indices."""
-    return Labels(pl.DataFrame({"state": np.arange(size)}))
 
 
 class Gathered:

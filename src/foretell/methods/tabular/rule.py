@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from foretell.episodes.labels import Labels
 from foretell.kernels.compiling import Flags, Floats
-from foretell.methods.tabular.rows import EpisodeRows, numbered
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.values import Values
 
 Array = TypeVar("Array", bound=NDArray[Any])
@@ -115,7 +115,7 @@ class SolvedRule(Rule):
 
     def __init__(self, discount: float) -> None:
         super().__init__(discount)
-        self.labels: Callable[[], Labels] = lambda: numbered(self.size)
+        self.labels: Callable[[], Labels] = lambda: Labels.numbered(self.size)
         self._solution: Floats | None = None
 
     def learn(self, rows: EpisodeRows) -> None:

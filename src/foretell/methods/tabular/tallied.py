@@ -13,7 +13,7 @@ from foretell.kernels.compiling import Flags, Floats
 from foretell.methods.chains import fit_chain, tallying
 from foretell.methods.method import Settings
 from foretell.methods.tabular.kept import Kept
-from foretell.methods.tabular.rows import EpisodeRows, numbered
+from foretell.methods.tabular.rows import EpisodeRows
 from foretell.methods.tabular.rule import SolvedRule
 from foretell.methods.values import Values
 from foretell.solving.chains import PartlySummed
@@ -65,7 +65,7 @@ class Tallied(SolvedRule):
 
     def _merge(self) -> None:
         tally = self.tally
-        for log in self.waiting.logs(numbered(self.size)):
+        for log in self.waiting.logs(Labels.numbered(self.size)):
             added = tallying(self.method, self.settings)(log)
             tally = added if tally is None else tally + added
         self.tally, self.waiting = tally, Kept()

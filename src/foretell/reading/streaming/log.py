@@ -9,14 +9,14 @@ from functools import partial
 from typing import Any, cast
 
 from foretell.episodes.episodes import Episodes
-from foretell.episodes.log import Sums
+from foretell.episodes.log import Summed
 from foretell.episodes.origin import Origin
 from foretell.errors import InputError
 from foretell.reading.arranging import arrange
 from foretell.reading.assembly import assemble
 from foretell.reading.plan import Plan
 from foretell.reading.streaming.parts import Parts
-from foretell.reading.summary import Census, conclude
+from foretell.reading.summary import Account, conclude
 from foretell.reading.survey import Survey, settle, survey
 from foretell.reading.tables.rows import Rows, left_out_notes
 from foretell.reading.tables.source import Tables
@@ -26,20 +26,20 @@ from foretell.reading.tables.source import Tables
 class _Pass:
     """What a pass over some batches found. `sums` is None while they held no episode."""
 
-    census: Census = field(default_factory=Census)
+    account: Account = field(default_factory=Account)
     left_out: Counter[str] = field(default_factory=Counter)
     sums: Any = None
 
     def __add__(self, other: _Pass) -> _Pass:
         sums = other.sums if self.sums is None else self.sums if other.sums is None else self.sums + other.sums
-        return _Pass(self.census + other.census, self.left_out + other.left_out, sums)
+        return _Pass(self.account + other.account, self.left_out + other.left_out, sums)
 
 
 def _summarised(plan: Plan, summarise: Callable[[Episodes], Any], rows: Rows) -> _Pass:
     if not len(rows):
         return _Pass(left_out=rows.left_out)
     made = assemble(arrange(rows, plan), plan)
-    return _Pass(made.census, rows.left_out, summarise(made.episodes) if len(made.episodes) else None)
+    return _Pass(made.account, rows.left_out, summarise(made.episodes) if len(made.episodes) else None)
 
 
 def _surveyed(plan: Plan, rows: Rows) -> Survey:
@@ -63,11 +63,11 @@ class BatchedLog:
         """How the log was read. Asked for before any pass, it costs one."""
         return self._origin or self._conclude(self._parts.fold(partial(_summarised, self.plan, _nothing)))
 
-    def fold(self, summarise: Callable[[Episodes], Sums]) -> Sums:
+    def fold(self, summarise: Callable[[Episodes], Summed]) -> Summed:
         """The sum of `summarise` over the batches."""
         found = self._parts.fold(partial(_summarised, self.plan, summarise))
         self._conclude(found)
-        return cast(Sums, found.sums)
+        return cast(Summed, found.sums)
 
     def batches(self) -> Iterator[Episodes]:
         """The batches, with episodes in order of first appearance."""
@@ -84,13 +84,13 @@ class BatchedLog:
         return filter(len, self._parts)
 
     def _conclude(self, found: _Pass) -> Origin:
-        if not found.census.counts["rows"]:
+        if not found.account.counts["rows"]:
             raise self._tables.loader(self.plan.wanted, self.plan.where).no_rows(found.left_out)
-        if self._origin is not None and self._origin.rows != found.census.counts["rows"]:
+        if self._origin is not None and self._origin.rows != found.account.counts["rows"]:
             raise InputError(
                 f"{self.plan.sources[-1]} or another file of the log changed while it was in use. "
                 "A large log is read more than once, so fit a copy that is not being written to."
             )
         self.plan = replace(self.plan, options=replace(self.plan.options, date_format=self._tables.date_format))
-        self._origin = conclude(self.plan, found.census, left_out_notes(found.left_out))
+        self._origin = conclude(self.plan, found.account, left_out_notes(found.left_out))
         return self._origin

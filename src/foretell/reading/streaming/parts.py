@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Protocol
 
 from foretell import progress
-from foretell.episodes.log import Sums
+from foretell.episodes.log import Summed
 from foretell.kernels.threads import one_ahead
 from foretell.reading.plan import Plan
 from foretell.reading.streaming.runs import cut_at, find_cuts, without_ids
@@ -22,7 +22,7 @@ _VISITS_PER_PATH = 10
 class Parts(Protocol):
     """Batches of rows that hold whole episodes, wherever they are kept."""
 
-    def fold(self, work: Callable[[Rows], Sums]) -> Sums:
+    def fold(self, work: Callable[[Rows], Summed]) -> Summed:
         """The sum of `work` over the batches."""
 
     def __iter__(self) -> Iterator[Rows]:
@@ -57,7 +57,7 @@ class LocalParts:
                 batches = self._reported("Gathering episodes", self._read(plan.wanted))
                 self._spilled = Spilled(batches, self._expected, plan, batch_rows(plan))
 
-    def fold(self, work: Callable[[Rows], Sums]) -> Sums:
+    def fold(self, work: Callable[[Rows], Summed]) -> Summed:
         return reduce(operator.add, map(work, self))
 
     def __iter__(self) -> Iterator[Rows]:

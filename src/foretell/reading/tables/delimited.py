@@ -2,23 +2,20 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import islice
 
 import polars as pl
 
 from foretell.errors import InputError
+from foretell.kernels.threads import two_at_a_time
 from foretell.reading.tables.blocks import blocks, decoding
 from foretell.reading.tables.filler import without_filler
 from foretell.reading.tables.header import ROWS_SEARCHED, choose_separator, find_header, records
 from foretell.reading.tables.stored import Stored
 from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Dialect, Hints, Table, reading
 from foretell.wording import quoted
-
-_AHEAD = 2
 
 
 class Delimited(Table):
@@ -68,14 +65,7 @@ class Delimited(Table):
         """Each block, and its columns if it is clean. The first is small, and all of a small file."""
         with reading(self.name, "text"), closing(blocks(self.stored, self.encoding, quoting=True)) as source:
             yield next(source)[self._skipped :], None
-            # Two blocks are parsed while a third is read, so that no core waits.
-            with ThreadPoolExecutor(_AHEAD) as pool:
-                pending: deque[Future[tuple[bytes, pl.DataFrame | None]]] = deque()
-                for block in source:
-                    pending.append(pool.submit(self._quickly, block, hints))
-                    if len(pending) > _AHEAD:
-                        yield pending.popleft().result()
-                yield from (future.result() for future in pending)
+            yield from two_at_a_time(lambda block: self._quickly(block, hints), source)
 
     def _scan(self, block: bytes, hints: Hints) -> pl.DataFrame | None:
         """Some columns, or None if the block is malformed. A spare column catches rows that are too long."""
