@@ -1,5 +1,6 @@
 """One row of the benchmark table: foretell against its peers, on the same input in the same run."""
 
+import ctypes
 import gc
 import time
 from collections.abc import Callable
@@ -69,11 +70,15 @@ def run(race: Race) -> str:
 
 
 def _with_memory(call: Call) -> tuple[float, Any]:
+    call()
     gc.collect()
+    # Memory that the allocators still held from earlier calls would be used again unseen. Polars' lets go on a timer.
+    ctypes.CDLL(None).malloc_trim(0)
+    time.sleep(2)
     Path("/proc/self/clear_refs").write_text("5")  # Linux: reset the peak
     before = _peak_megabytes()
     answer = call()
-    return _peak_megabytes() - before, answer
+    return max(_peak_megabytes() - before, 0), answer
 
 
 def _peak_megabytes() -> float:
