@@ -49,6 +49,13 @@ def test_one_bad_state_is_corrected_among_hundreds_of_sound_ones():
     assert "--history 1" in estimate.summary
 
 
+def test_weighing_the_states_in_blocks_changes_nothing(monkeypatch):
+    log, _ = merged(ft.tasks.pyramid(height=8, seed=0), [(6, 9), (10, 14)], 500, seed=0)
+    whole = ft.fit(log).table
+    monkeypatch.setattr("foretell.methods.auto._BLOCK", 5)
+    assert_frame_equal(ft.fit(log).table, whole, rel_tol=1e-12, abs_tol=1e-12)
+
+
 def test_a_gap_too_small_to_matter_is_corrected_but_not_flagged():
     log = ft.Episodes.from_arrays(
         ["front", "hall"] * 2 + ["back", "hall"] * 2, [0, 1, 0, 0] * 2, [2] * 4, weights=[505e4, 495e4, 495e4, 505e4]

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import softmax
 
 from foretell.kernels.compiling import Flags, Floats
+from foretell.kernels.threads import in_threads
 from foretell.solving.chains import Solution
 from foretell.solving.intervals import Doubt, critical_values
 from foretell.solving.noise import Bounds, Noise, room, sum_of_squares
@@ -32,6 +33,8 @@ _WARINESS = 4
 _FALSE_ALARMS = 0.02
 _MATTERS = 0.05
 """The smallest gap worth a flag, in standard deviations of one episode's return."""
+_BLOCK = 1 << 14
+"""States whose working arrays fit in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -99,20 +102,28 @@ class Blend:
         squares = np.divide(self._gap**2, self._gap_variance, out=np.zeros(len(telling)), where=telling)
         lone = 0.1 / max(telling.sum(), 100)
         prior = np.log([*(1 - lone) * _MULTIPLE_PRIOR, lone])[:, None]
-        evidence, moments = np.empty(len(_SCALES)), np.empty((len(_SCALES), 2, len(telling)))
-        for i, scale in enumerate(_SCALES):
-            weights = 1 / (1 + np.array([*scale * _MULTIPLES, _LONE_SCALE])[:, None] ** 2 * episodes)
-            fit = prior + telling * (np.log(weights) - squares * weights) / 2
-            best = fit.max(axis=0)
-            odds = np.exp(fit - best)
-            total = odds.sum(axis=0)
-            evidence[i] = np.sum(best + np.log(total))
-            moments[i] = (odds * weights).sum(axis=0) / total, (odds * weights**2).sum(axis=0) / total
+        blocks = [slice(first, first + _BLOCK) for first in range(0, len(telling), _BLOCK)]
+        found = in_threads(lambda at: _by_scale(prior, telling[at], episodes[at], squares[at]), blocks)
+        evidence = sum(evidence for evidence, _ in found)
         chances = softmax(np.log(_SCALE_PRIOR) + evidence * _independence(self._gap_influence[telling]))
-        mean, mean_square = np.tensordot(chances, moments, axes=1)
+        mean, mean_square = np.hstack([np.einsum("i,ijk", chances, moments) for _, moments in found])
         # Beyond five standard errors a gap is bias, however large the scales above would have to be.
         capped = np.minimum(mean, 25 / np.maximum(squares, 25))
         return np.where(self.mc.known, capped, 1.0), np.clip(mean_square - mean**2, 0, capped)
+
+
+def _by_scale(prior: Floats, telling: Flags, episodes: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    """For each τ, the log-likelihood of some states' gaps, and the mean and mean square of each state's weight."""
+    evidence, moments = np.empty(len(_SCALES)), np.empty((len(_SCALES), 2, len(telling)))
+    for i, scale in enumerate(_SCALES):
+        weights = 1 / (1 + np.array([*scale * _MULTIPLES, _LONE_SCALE])[:, None] ** 2 * episodes)
+        fit = prior + telling * (np.log(weights) - squares * weights) / 2
+        best = fit.max(axis=0)
+        odds = np.exp(fit - best)
+        total = odds.sum(axis=0)
+        evidence[i] = np.sum(best + np.log(total))
+        moments[i] = (odds * weights).sum(axis=0) / total, (odds * weights**2).sum(axis=0) / total
+    return evidence, moments
 
 
 def _independence(influence: Floats) -> float:

@@ -16,7 +16,7 @@ from foretell.reading.tables.numbers import plain_numbers
 from foretell.reading.tables.pieces import frame_of
 from foretell.reading.tables.rows import FILE_STRIDE, FILTERED, Rows
 from foretell.reading.tables.spellings import Spellings
-from foretell.reading.tables.table import Chunk, Table
+from foretell.reading.tables.table import SAMPLE_ROWS, Chunk, Table
 from foretell.reading.tables.totals import without_totals
 from foretell.reading.tables.where import Where
 from foretell.wording import quoted
@@ -91,9 +91,12 @@ class Loader:
             return pl.Int64()
         if all(dtype.is_numeric() for dtype in dtypes):
             return pl.Float64()
-        # Polars is slower than `labels.Encoder` at finding the distinct cells of text, unless they are listed already.
-        listed = dtypes != {pl.String} or any(table.lists_labels for table in self._tables)
-        return new_categories() if column.kind is Kind.LABEL and listed else pl.String()
+        if column.kind is not Kind.LABEL:
+            return pl.String()
+        # Polars is slower than `labels.Encoder` at finding the distinct cells of text, unless they are listed already
+        # and number no more than a few thousand.
+        listed = any(table.lists_labels for table in self._tables) and samples[0].n_unique() < 0.9 * SAMPLE_ROWS
+        return new_categories() if listed or dtypes != {pl.String} else pl.String()
 
     def _hints(self, table: Table, names: Mapping[str, str]) -> dict[str, pl.DataType | None]:
         hints: dict[str, pl.DataType | None] = {}
