@@ -47,6 +47,8 @@ def string_views(column: pl.Series) -> Iterator[tuple[np.uint64, Hashes]]:
     """The address of the views of a column's cells as text, and those of the buffers that they point into."""
     plain = isinstance(column.dtype, pl.String) and not column.has_nulls()
     with _exported(column if plain else column.cast(pl.String).fill_null("")) as array:
+        if array.null_count:
+            raise RuntimeError(f"Polars {pl.__version__} handed over null strings, whose views cannot be read.")
         buffers = [address or 0 for address in array.buffers[2 : array.n_buffers - 1]]
         yield np.uint64((array.buffers[1] or 0) + 16 * array.offset), np.array(buffers, np.uint64)
 
